@@ -13,6 +13,7 @@ import xxhash
 from filelock import FileLock
 
 _SEAL = ".seal"
+_RESULT = "result"
 _PACKAGE = Path(__file__).parent
 
 
@@ -48,6 +49,24 @@ def cached(kind: str, key: str, make: Callable[[Path], object]) -> Path:
         if not _intact(entry):
             _fill(entry, make)
     return entry
+
+
+def held(kind: str, key: str) -> Path | None:
+    """The folder that `cached` would give at once, for a step that has a cheaper way than filling it."""
+    entry = cache_root() / kind / key
+    try:
+        return entry if _intact(entry) else None
+    except OSError:
+        return None
+
+
+def remembered(kind: str, key: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives, for a step that only saves time by the cache: it also works where that cannot be written."""
+    once = cache(make)
+    try:
+        return (cached(kind, key, lambda folder: (folder / _RESULT).write_bytes(once())) / _RESULT).read_bytes()
+    except OSError:
+        return once()
 
 
 def _fill(entry: Path, make: Callable[[Path], object]) -> None:

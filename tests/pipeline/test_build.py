@@ -56,6 +56,13 @@ def test_an_unchanged_capture_is_not_built_again(small_capture, small_dataset):
     assert build(small_capture, small_dataset).unchanged
 
 
+def test_a_changed_track_file_is_built_again(capture, tmp_path):
+    build(capture, tmp_path / "out", workers=1)
+    tracks = max(path for path in (capture / "adsb").rglob("*") if path.is_file())
+    tracks.write_bytes(tracks.read_bytes()[:-1])
+    assert not build(capture, tmp_path / "out", workers=1).unchanged
+
+
 def test_corrupt_files_are_named_and_the_rest_is_built(capture, tmp_path):
     broken = recordings(capture)[0]
     broken.write_bytes(b"<html>403 Forbidden</html>")

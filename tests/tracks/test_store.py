@@ -73,6 +73,15 @@ def test_a_rerun_opens_no_file_but_sees_one_that_changed(tmp_path, monkeypatch):
     assert ingest_tracks(files, tmp_path, RECIPE).key != first.key
 
 
+def test_checksums_taken_for_a_builds_key_are_not_taken_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(ingest, "_SETTLED_NS", -(10**9))
+    files = [written(tmp_path, "api lines", flight())]
+    checksums = ingest.track_checksums(files, tmp_path)
+    assert checksums == {files[0].relative_to(tmp_path).as_posix(): ingest.sha256_of(files[0])}
+    monkeypatch.setattr(ingest, "sha256_of", None)
+    assert ingest_tracks(files, tmp_path, RECIPE).inputs == checksums
+
+
 def test_a_damaged_part_is_made_again(tmp_path):
     store = stored(tmp_path, flight(icao24="dadada"))
     rows = everything(store)

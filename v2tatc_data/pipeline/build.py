@@ -15,6 +15,7 @@ from v2tatc_data.pipeline.survey import Survey, recipe_for, survey_capture
 from v2tatc_data.pipeline.workers import open_workers
 from v2tatc_data.quality.corrections import Correction, read_corrections
 from v2tatc_data.recipe import Recipe
+from v2tatc_data.tracks.ingest import track_checksums
 from v2tatc_data.voice.whisper.models import ModelInfo, prepare_model
 
 
@@ -62,9 +63,8 @@ def _earlier_recipe(previous: Manifest | None) -> Recipe | None:
 
 def _build_key(survey: Survey, recipe: Recipe, whisper: ModelInfo | None, fixes: Mapping[str, Correction]) -> str:
     recordings = [(r.name, r.sha256, r.transcript_sha256) for r in survey.recordings]
-    files = [
-        (path.relative_to(survey.root).as_posix(), _checksum(path)) for path in survey.track_files + survey.metar_files
-    ]
+    metars = [(path.relative_to(survey.root).as_posix(), _checksum(path)) for path in survey.metar_files]
+    files = len(survey.track_files), track_checksums(survey.track_files, survey.root), metars
     settings = recipe_key(recipe, *(Recipe.model_fields.keys() - {"transcription", "capture"}))
     left_out = repr(survey.skipped), len(survey.ignored)
     return key_of(build_code(), settings, whisper and whisper.key, recordings, files, left_out, repr(fixes))

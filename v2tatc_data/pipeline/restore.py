@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from v2tatc_data.cache import sha256_of
 from v2tatc_data.dataset.card import render_card
 from v2tatc_data.dataset.folder import claim, commit, copy_into, earlier_card, start_draft
 from v2tatc_data.dataset.manifest import Build, Manifest, Shard
@@ -27,7 +26,7 @@ from v2tatc_data.pipeline.restore_tracks import DIFFERENT_TRACKS, tracks_of
 from v2tatc_data.pipeline.survey import recipe_for, survey_capture
 from v2tatc_data.pipeline.workers import open_workers
 from v2tatc_data.recipe import Recipe
-from v2tatc_data.tracks.ingest import ingest_tracks
+from v2tatc_data.tracks.ingest import ingest_tracks, track_checksums
 from v2tatc_data.tracks.store import prepare_tracks
 from v2tatc_data.voice.recordings import Recording
 from v2tatc_data.work import Run
@@ -107,7 +106,7 @@ def _find_raw(build: Build, root: Path, kinds: Sequence[Withheld], given: Recipe
         for recording in sorted(build.recordings, key=lambda recording: recording.start_ms):
             feeds.setdefault(recording.feed, []).extend(filter(None, [held.get(recording.sha256)]))
     if "tracks" in kinds:
-        files = {sha256_of(path): path for path in survey.track_files}
+        files = {sha256: root / name for name, sha256 in track_checksums(survey.track_files, root).items()}
         wanted = {name: sha256 for name, sha256 in build.inputs.items() if not name.lower().startswith("metar/")}
         unread = {skipped.path for skipped in build.skipped}
         missing += [name for name, sha256 in wanted.items() if sha256 not in files and name not in unread]

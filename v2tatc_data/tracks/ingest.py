@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from v2tatc_data.cache import cached, code_version, key_of, sha256_of
+from v2tatc_data.cache import cached, code_version, key_of, remembered, sha256_of
 from v2tatc_data.errors import Skipped
 from v2tatc_data.recipe import Recipe
 from v2tatc_data.tracks.area import inside_test
@@ -88,9 +88,7 @@ class _Batch:
 def ingest_tracks(files: Sequence[Path], root: Path, recipe: Recipe, run: Run = run_here) -> RawTracks:
     """Read `files`, which lie under `root`. A file that cannot be read is skipped and named."""
     inside_test(recipe.area)  # a faulty area stops the build; it must not look like faulty files
-    prefix = len(root.parts)
-    names = sorted("/".join(file.parts[prefix:]) for file in files)
-    units = list(_batches(names, root))
+    units = list(_batches(files, root))
     batches = list(run("Reading tracks", partial(_ingest_batch, root, recipe), units))
     pieces = tuple(piece for batch in batches for piece in batch.pieces)
     return RawTracks(
@@ -103,10 +101,15 @@ def ingest_tracks(files: Sequence[Path], root: Path, recipe: Recipe, run: Run = 
     )
 
 
-def _batches(names: Sequence[str], root: Path) -> Iterator[list[str]]:
+def track_checksums(files: Sequence[Path], root: Path) -> dict[str, str]:
+    """The `inputs` that `ingest_tracks` gives, which then need not work them out again."""
+    return {name: checksum for names in _batches(files, root) for name, checksum in _checksums(root, names).items()}
+
+
+def _batches(files: Sequence[Path], root: Path) -> Iterator[list[str]]:
     batch: list[str] = []
-    total = 0
-    for name in names:
+    total, prefix = 0, len(root.parts)
+    for name in sorted("/".join(file.parts[prefix:]) for file in files):
         size = _stat(root, name)[0]
         if size >= _LARGE_BYTES:
             yield [name]
@@ -136,9 +139,9 @@ def _checksums(root: Path, names: list[str]) -> dict[str, str]:
 
     if time.time_ns() - max(stat[3] for stat in stats) < _SETTLED_NS:
         return measure()
-    key = key_of(str(root.resolve()), names, stats)
-    entry = cached("track-checksums", key, lambda folder: (folder / "sums").write_bytes(msgspec.json.encode(measure())))
-    return msgspec.json.decode((entry / "sums").read_bytes(), type=dict[str, str])
+    key = key_of(code_version("tracks/ingest.py"), str(root.resolve()), names, stats)
+    sums = remembered("track-checksums", key, lambda: msgspec.json.encode(measure()))
+    return msgspec.json.decode(sums, type=dict[str, str])
 
 
 def _ingest_batch(root: Path, recipe: Recipe, names: list[str]) -> _Batch:
