@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from v2tatc_data.dataset.export.folder import Draft
 from v2tatc_data.dataset.export.selection import Selection, grouped, plain_columns
-from v2tatc_data.dataset.export.speech import decode_clip
 from v2tatc_data.dataset.schema import to_numpy
+from v2tatc_data.voice.flac import pcm_from_flac
 from v2tatc_data.voice.records import SAMPLE_RATE
 
 _SAMPLES = h5py.vlen_dtype(np.int16)
@@ -54,7 +54,7 @@ def _arrays(table: pa.Table) -> Iterator[tuple[str, NDArray[Any]]]:
         if name == "audio":
             clips = np.empty(len(column), _SAMPLES)
             for row, clip in enumerate(column.to_pylist()):
-                clips[row] = decode_clip(clip["bytes"])
+                clips[row] = pcm_from_flac(clip["bytes"])
             yield "waveforms", clips
         elif name == "trajectory":
             seconds = (to_numpy(table["trajectory_ms"]) - to_numpy(table["start_ms"])[:, None]) / 1000

@@ -9,13 +9,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from v2tatc_data.dataset.export.folder import Draft
 from v2tatc_data.dataset.export.selection import Selection, grouped
 from v2tatc_data.dataset.manifest import Shard
+from v2tatc_data.voice.flac import Pcm, pcm_from_flac
 from v2tatc_data.voice.records import SAMPLE_RATE
 
 _CARRIED = (
@@ -35,17 +34,12 @@ _LHOTSE_KINDS = ("recordings", "supervisions", "cuts")
 Call = dict[str, Any]
 
 
-def decode_clip(flac: bytes) -> NDArray[np.int16]:
-    samples: NDArray[np.int16] = soundfile.read(io.BytesIO(flac), dtype="int16")[0]
-    return samples
-
-
 def write_nemo(selection: Selection, draft: Draft) -> dict[str, int]:
     """Paths are relative to the manifest, which is how NeMo resolves them."""
     for split, calls in _by_split(selection):
         with draft.new_file(f"{split}.json").open("w", encoding="utf-8") as manifest:
             for call in calls:
-                samples = decode_clip(call["audio"]["bytes"])
+                samples = pcm_from_flac(call["audio"]["bytes"])
                 _write_wav(path := _clip_path(draft, call, "wav"), samples)
                 entry = {
                     "audio_filepath": path.relative_to(draft.folder).as_posix(),
@@ -87,7 +81,7 @@ def _clip_path(draft: Draft, call: Call, suffix: str) -> Path:
     return draft.new_file(f"audio/{call['airspace']}/{call['feed']}/{call['id']}.{suffix}")
 
 
-def _write_wav(path: Path, samples: NDArray[np.int16]) -> None:
+def _write_wav(path: Path, samples: Pcm) -> None:
     """Not through soundfile, which waits for the disk after every file."""
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
