@@ -3,6 +3,7 @@
 python -m benchmarks.audit_splits DATASET
 """
 
+import os
 import resource
 import sys
 import tempfile
@@ -39,4 +40,6 @@ def main(dataset: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with tempfile.TemporaryDirectory() as empty:
+        os.environ["V2TATC_CACHE"] = empty
+        main(Path(sys.argv[1]))

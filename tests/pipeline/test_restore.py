@@ -7,11 +7,15 @@ import pytest
 import soundfile
 
 from tests.made_up_rows import files_of
-from v2tatc_data import V2tatcError, build, load_recipe, publish, restore, split
+from tests.quality.damage import edit_shards
+from v2tatc_data import V2tatcError, build, inspect, load_recipe, publish, restore, split
 from v2tatc_data.dataset.manifest import read_manifest
 from v2tatc_data.dataset.read import scan
+from v2tatc_data.pipeline import restore_audio
 from v2tatc_data.recipe.tracks import Area
+from v2tatc_data.voice import clips
 from v2tatc_data.voice.decode import MONO, decode
+from v2tatc_data.voice.flac import to_flac
 
 
 def stored(dataset):
@@ -50,6 +54,41 @@ def test_restoring_one_source_and_then_the_other_gives_the_built_shards(
     assert read_manifest(tmp_path / "full").airspaces == read_manifest(small_dataset).airspaces
 
 
+def test_clips_that_a_build_left_in_the_cache_need_no_decoding(
+    withheld, small_capture, small_dataset, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(restore_audio, "decode", None)
+    monkeypatch.setattr(clips, "decode", None)
+    restore(withheld, small_capture, tmp_path / "out", workers=1)
+    assert stored(tmp_path / "out") == stored(small_dataset)
+
+
+@pytest.mark.parametrize("cache", ["empty", "of clips cut without the transcripts", "of wrong samples"])
+def test_the_shards_are_the_built_ones_whatever_the_cache_holds(
+    withheld, small_capture, small_dataset, tmp_path, monkeypatch, cache
+):
+    monkeypatch.setenv("V2TATC_CACHE", str(tmp_path / "cache"))
+    ignored = shutil.ignore_patterns("*.srt") if "transcripts" in cache else None
+    capture = shutil.copytree(small_capture, tmp_path / "capture", ignore=ignored)
+    with monkeypatch.context() as patch:
+        if "wrong" in cache:
+            patch.setattr(clips, "to_flac", lambda samples: to_flac(samples / 2))
+        if cache != "empty":
+            inspect(capture, workers=1)
+    restore(withheld, capture, tmp_path / "out", workers=1)
+    assert stored(tmp_path / "out") == stored(small_dataset)
+
+
+def test_a_clip_that_differs_from_its_published_checksum_is_refused(withheld, small_capture, tmp_path):
+    def misstate(_, rows):
+        if "audio_sha256" in rows.column_names:
+            return rows.set_column(rows.column_names.index("audio_sha256"), "audio_sha256", rows["id"])
+
+    edit_shards(dataset := shutil.copytree(withheld, tmp_path / "dataset"), misstate)
+    with pytest.raises(V2tatcError, match="does not give the samples"):
+        restore(dataset, small_capture, tmp_path / "out", workers=1)
+
+
 def test_files_that_are_missing_or_changed_are_named_and_nothing_is_written(withheld, small_capture, tmp_path):
     capture = shutil.copytree(small_capture, tmp_path / "capture")
     first, second = sorted(capture.glob("*/*.mp3"))[:2]
@@ -68,7 +107,9 @@ def test_a_full_dataset_has_nothing_to_restore(small_dataset, small_capture, tmp
         restore(small_dataset, small_capture, tmp_path / "out")
 
 
-def test_a_clip_across_files_centred_windows_and_a_polygon_are_restored(small_capture, small_dataset, tmp_path):
+def test_a_clip_across_files_centred_windows_and_a_polygon_are_restored(
+    small_capture, small_dataset, tmp_path, monkeypatch
+):
     call = (
         scan(small_dataset, "pairs")
         .sort(pl.col("start_ms") - pl.col("end_ms"))
@@ -96,5 +137,9 @@ def test_a_clip_across_files_centred_windows_and_a_polygon_are_restored(small_ca
     publish(dataset, tmp_path / "published", "1.0.0", withhold=["both"])
     with pytest.raises(V2tatcError, match=r"polygon area\.geojson"):
         restore(tmp_path / "published", capture, tmp_path / "restored")
+    with monkeypatch.context() as patch:
+        patch.setattr(restore_audio, "decode", None)
+        restore(tmp_path / "published", capture, tmp_path / "from the cache", recipe=recipe, workers=1)
+    monkeypatch.setenv("V2TATC_CACHE", str(tmp_path / "empty"))
     restore(tmp_path / "published", capture, tmp_path / "restored", recipe=recipe, workers=1)
-    assert stored(tmp_path / "restored") == stored(dataset)
+    assert stored(tmp_path / "restored") == stored(tmp_path / "from the cache") == stored(dataset)

@@ -16,6 +16,7 @@ from v2tatc_data.dataset.scrub import HUB_ID
 from v2tatc_data.dataset.sources import require_right_to_publish
 from v2tatc_data.dataset.staging import Staged
 from v2tatc_data.errors import UsageError
+from v2tatc_data.quality.audit.heard import clip_checksums
 
 COMMIT_ATTEMPTS = 10
 """Each failed attempt means that another publisher landed, so this many can publish at once."""
@@ -80,6 +81,7 @@ def publish(
         reassign=reassign,
         withdraw=tuple(sorted(set(_listed(withdraw)))),
         message=message,
+        checksums=clip_checksums,
     )
     with tempfile.TemporaryDirectory(prefix="v2tatc-") as scratch:
         place = _open(repository, Path(scratch, "downloads"), endpoint)

@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from v2tatc_data.cache import cached, code_version, key_of
+from v2tatc_data.cache import cached, code_version, held, key_of
 from v2tatc_data.errors import FileError, Skipped
 from v2tatc_data.voice.decode import decode
 from v2tatc_data.voice.flac import to_flac
@@ -72,7 +72,7 @@ class Segmented:
         return self.recording.start_ms + to_ms(self.sample_count)
 
     def clips(self, channel: int) -> list[Clip]:
-        return _read_contents(self.store).clips[channel]
+        return list(_read_contents(self.store).clips[channel])
 
     def levels(self, channel: int) -> Levels:
         return np.asarray(np.load(self.store / f"levels{channel}.npy"), np.float32)
@@ -84,18 +84,33 @@ class Segmented:
 
 
 def segment_recording(recording: Recording) -> Segmented | Skipped:
-    code = code_version("tables", *(f"voice/{module}.py" for module in _CODE))
-    supplied = recording.transcript and (recording.transcript_sha256, recording.start_ms, recording.zone)
     try:
-        store = cached("clips", key_of(code, recording.sha256, supplied), partial(_cut, recording))
+        return _segmented(recording, cached("clips", _key(recording), partial(_cut, recording)))
     except FileError as error:
         beside = "" if error.path == recording.path else f"its transcript {error.path.name}: "
         return Skipped(recording.name, beside + error.cause)
+
+
+def already_segmented(recording: Recording) -> Segmented | None:
+    """What `segment_recording` gives, if that needs no decoding."""
+    store = held("clips", _key(recording))
+    return _segmented(recording, store) if store else None
+
+
+def _key(recording: Recording) -> str:
+    code = code_version("tables", *(f"voice/{module}.py" for module in _CODE))
+    supplied = recording.transcript and (recording.transcript_sha256, recording.start_ms, recording.zone)
+    return key_of(code, recording.sha256, supplied)
+
+
+def _segmented(recording: Recording, store: Path) -> Segmented:
     contents = _read_contents(store)
-    return Segmented(recording, store, contents.sample_count, tuple(contents.clips), contents.dropped)
+    return Segmented(recording, store, contents.sample_count, tuple(contents.clips), dict(contents.dropped))
 
 
+@lru_cache(maxsize=8)
 def _read_contents(store: Path) -> Contents:
+    """A step asks for a recording's clips, and for its neighbours', many times over."""
     return _CONTENTS.validate_json((store / "contents.json").read_bytes())
 
 

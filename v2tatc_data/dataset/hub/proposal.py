@@ -12,7 +12,7 @@ from v2tatc_data.dataset.hub.repository import Change, Head, PublishError
 from v2tatc_data.dataset.manifest import CARD, MANIFEST, Manifest, Version
 from v2tatc_data.dataset.schema import Withheld
 from v2tatc_data.dataset.staging import Staged
-from v2tatc_data.dataset.withhold import withhold
+from v2tatc_data.dataset.withhold import Checksums, withhold
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Request:
     reassign: bool
     withdraw: tuple[str, ...]
     message: str
+    checksums: Checksums
 
     @property
     def key(self) -> str:
@@ -58,7 +59,7 @@ def propose(request: Request, head: Head, hub_id: str | None, fetch: Callable[[s
     if dataset := request.dataset:
         base = without(manifest, dataset.manifest.airspaces) if request.replace else manifest
         dataset = fitted(dataset, base, fetch, request.withheld, request.reassign, folder)
-        dataset = withhold(dataset, request.withheld, folder)
+        dataset = withhold(dataset, request.withheld, folder, request.checksums)
         manifest, paths = merged(base, dataset.manifest), dict(dataset.paths)
     if not manifest.configs:
         raise PublishError("That would leave the repository empty, and its tags would still load. Delete it instead.")

@@ -8,7 +8,6 @@ numbers only, so a frame keeps its signs together with a mask of the larger half
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -54,7 +53,7 @@ class Fingerprint:
 
 def fingerprint(samples: Samples) -> Fingerprint | None:
     """None where the clip holds too little sound to be told from others."""
-    energy = _band_energy(np.nan_to_num(samples))
+    energy = _band_energy(samples if np.isfinite(samples).all() else np.nan_to_num(samples))
     if len(energy) < MIN_FRAMES + _LAG:
         return None
     total = energy.sum(axis=1)
@@ -91,6 +90,8 @@ def _has_key(strong: Bits) -> NDArray[np.bool_]:
 
 
 def _band_energy(samples: Samples) -> NDArray[np.float32]:
+    import scipy.fft  # slow to load, and not needed where the cache has every fingerprint
+
     padded = np.pad(soxr.resample(samples, SAMPLE_RATE, _RATE, "LQ"), _WINDOW // 2)
     frames = sliding_window_view(padded, _WINDOW)[::_HOP]
     blocks = []

@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
-import pyarrow as pa
-import soundfile
 
 from v2tatc_data.dataset.leaks import KEPT_APART
 from v2tatc_data.dataset.manifest import Manifest
 from v2tatc_data.dataset.read import row_groups
 from v2tatc_data.dataset.schema import columns_of
 from v2tatc_data.quality.audit.columns import track_span
-from v2tatc_data.quality.audit.corpus import Corpus, Sound, each_clip
-from v2tatc_data.voice.flac import from_flac
+from v2tatc_data.quality.audit.corpus import Corpus, Sound
+from v2tatc_data.quality.audit.heard import hear_clips
 
 _OF_FLIGHTS = ("id", "flight_id", "icao24", "callsign", "trajectory_ms", "time_ms")
 _OF_SPEECH = ("recording", "recording_sha256", "start_ms", "end_ms", "airspace", "text", "audio_sha256")
@@ -34,19 +32,7 @@ def own_sounds(dataset: Path, manifest: Manifest) -> list[Sound | None]:
         return []
     paths = [dataset / shard.path for shard in manifest.shards_of("transmissions")]
     groups = (table for path in paths for table in row_groups(path, ["audio"]))
-    return [sound for table in groups for sound in each_clip(_sound, flacs_of(table))]
-
-
-def flacs_of(table: pa.Table) -> list[bytes]:
-    return [(audio or {}).get("bytes") or b"" for audio in table["audio"].to_pylist()]
-
-
-def _sound(flac: bytes) -> Sound | None:
-    try:
-        samples = from_flac(flac)
-    except soundfile.SoundFileError:
-        return None
-    return Sound.of(samples) if samples.ndim == 1 else None
+    return [clip.sound for table in groups for clip in hear_clips(table, fingerprints=True)]
 
 
 def _rows(dataset: Path, manifest: Manifest, config: str) -> Iterator[pl.DataFrame]:
