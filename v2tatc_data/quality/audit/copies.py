@@ -26,6 +26,7 @@ _ENOUGH_FRAMES = 3 * FRAMES_PER_S  # a shared stretch counts from this length, o
 _GLANCES = {8: 0.3, 48: 0.16}  # so many frames, disagreeing by more than this, rule out a chance hit cheaply
 _HITS_PER_KEY = 8  # keeps a sound repeated in thousands of clips from costing their square
 _CLIPS_PER_BATCH = 128
+_KEYS_PER_BATCH = 1 << 20
 _FLIPS = ((np.arange(1 << UNSURE_BITS)[:, None] >> np.arange(UNSURE_BITS)) & 1).astype(np.uint32)
 
 
@@ -38,6 +39,8 @@ class _Index:
     starts: Indices
     keys: Bits
     frames: Bits
+    sieve: NDArray[np.uint8]
+    """A bit for each ending of a key, set where some key has it. Most keys that are asked for stop here."""
 
 
 def find_copies(prints: Sequence[Fingerprint], sides: Sequence[int]) -> list[tuple[int, int]]:
@@ -68,7 +71,15 @@ def _index(prints: Sequence[Fingerprint]) -> _Index:
     del entries
     signs = np.concatenate([each.signs for each in prints])
     strong = np.concatenate([each.strong for each in prints])
-    return _Index(signs, strong, starts, keys, places)
+    sieve = np.zeros(1 << min(filled.bit_length(), 29), np.uint8)  # 29 bits for the byte and 3 in it are a whole key
+    for first in range(0, filled, _KEYS_PER_BATCH):
+        np.bitwise_or.at(sieve, *_in_sieve(sieve, keys[first : first + _KEYS_PER_BATCH]))
+    return _Index(signs, strong, starts, keys, places, sieve)
+
+
+def _in_sieve(sieve: NDArray[np.uint8], keys: Bits) -> tuple[NDArray[np.integer], NDArray[np.integer]]:
+    """Each key's byte, and its bit in that byte."""
+    return (keys >> 3) & np.uint32(len(sieve) - 1), np.uint8(1) << (keys.astype(np.uint8) & 7)
 
 
 def _candidates(index: _Index, prints: Sequence[Fingerprint], side: Indices, first: int) -> Iterator[list[int]]:
@@ -85,11 +96,13 @@ def _candidates(index: _Index, prints: Sequence[Fingerprint], side: Indices, fir
 
 def _look_up(index: _Index, probes: Indices, unsure: NDArray[np.uint8]) -> tuple[Indices, Indices]:
     """The frames whose key equals a probe's, whichever way its unsure bits fall."""
-    asked = np.empty((len(probes), len(_FLIPS), 2), "<u4")
-    asked[:, :, 0] = probes[:, None]
-    asked[:, :, 1] = keys_at(index.signs, probes)[:, None] ^ ((np.uint32(1) << unsure) @ _FLIPS.T)
+    variants = (keys_at(index.signs, probes)[:, None] ^ ((np.uint32(1) << unsure) @ _FLIPS.T)).ravel()
+    byte, bit = _in_sieve(index.sieve, variants)
+    likely = np.flatnonzero((index.sieve.take(byte) & bit) > 0)
+    asked = np.empty((len(likely), 2), "<u4")
+    asked[:, 0], asked[:, 1] = probes[likely // len(_FLIPS)], variants[likely]
     asked.view("<u8").ravel().sort()  # searching in order stays in the processor's cache
-    here, keys = asked.reshape(-1, 2).T
+    here, keys = asked.T
     low = np.searchsorted(index.keys, keys)
     hit = index.keys.take(low, mode="clip") == keys
     here, low = here[hit], low[hit]
