@@ -1,17 +1,22 @@
 import csv
 import shutil
+from base64 import b64decode
+from io import BytesIO
 
 import numpy as np
 import pytest
+import soundfile
 
 from tests.quality.damage import edit_columns, with_few_clips, withhold
 from v2tatc_data.dataset.manifest import read_manifest
+from v2tatc_data.dataset.read import scan
 from v2tatc_data.errors import FileError
 from v2tatc_data.quality.corrections import Correction, read_corrections
 from v2tatc_data.quality.report import report
 from v2tatc_data.quality.report.sample import DEFAULT_ROWS, sample_rows
 from v2tatc_data.quality.validate import validate
 from v2tatc_data.quality.wer import wer
+from v2tatc_data.voice.flac import from_flac
 
 HTML = '</script><img src="http://127.0.0.1:9/x" onerror="document.title=1"><b>United</b> & {{ 7 * 7 }} <!--'
 FORMULA = '=SUM(1, "2")'
@@ -64,6 +69,14 @@ def test_the_page_shows_the_dataset_and_plays_a_call_beside_its_track(visit, wri
     page.locator("#list button").nth(1).click()
     page.locator("#wave .played").first.wait_for()
     assert page.locator("#plan .now").is_visible()
+
+
+def test_the_pages_audio_is_the_rows_clip(dataset):
+    (item,) = sample_rows(dataset, read_manifest(dataset), "pairs", 1, 0, doubtful=False)
+    clip = from_flac(scan(dataset, "pairs").filter(id=item["id"]).collect()["audio"][0]["bytes"])
+    played, rate = soundfile.read(BytesIO(b64decode(item["mp3"])))
+    assert rate == 16_000
+    assert np.corrcoef(clip, played[: len(clip)])[0, 1] > 0.98
 
 
 def test_a_transcript_holding_html_is_shown_as_text(visit, written):

@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
@@ -16,11 +17,12 @@ from v2tatc_data.dataset.read import scan
 from v2tatc_data.quality.audit.corpus import each_clip
 from v2tatc_data.quality.report.scope import on_page
 from v2tatc_data.voice.flac import from_flac
-from v2tatc_data.voice.records import SAMPLE_RATE
+from v2tatc_data.voice.records import SAMPLE_RATE, Samples
 
 DEFAULT_ROWS = 200
 _SECONDS_PER_ROW = 12  # on average, at most; 200 such clips take 13 MB of the page
-_MP3_32_KBIT = {"format": "MP3", "bitrate_mode": "CONSTANT", "compression_level": 0.85}  # LiveATC's own is 16
+_MP3_BIT_RATE = 32_000  # LiveATC's own is 16,000
+_LAME_OPTIONS = {"compression_level": "7"}  # its quick search, which at this rate adds no more noise than the default
 _WAVE_BARS = 120
 _PRESENT_MS = 60_000
 _MOST_PRESENT = 400
@@ -93,11 +95,22 @@ def _sound(audio: dict[str, Any] | None) -> dict[str, Any]:
         samples = from_flac(audio["bytes"] if audio else b"")
     except soundfile.SoundFileError:
         return {}
-    buffer = BytesIO()
-    soundfile.write(buffer, samples, SAMPLE_RATE, **_MP3_32_KBIT)
+    if not samples.size:
+        return {}
     peaks = np.array([np.abs(part).max(initial=0) for part in np.array_split(samples, _WAVE_BARS)])
     wave = np.round(20 * peaks / max(peaks.max(), 1e-9)).astype(int).tolist()
-    return {"mp3": b64encode(buffer.getvalue()).decode(), "wave": wave}
+    return {"mp3": b64encode(_to_mp3(samples)).decode(), "wave": wave}
+
+
+def _to_mp3(samples: Samples) -> bytes:
+    frame = av.AudioFrame.from_ndarray(
+        samples.reshape(len(samples), -1).mean(axis=1)[None], format="fltp", layout="mono"
+    )
+    frame.sample_rate = SAMPLE_RATE
+    with av.open(buffer := BytesIO(), "w", format="mp3") as file:
+        stream = file.add_stream("libmp3lame", SAMPLE_RATE, _LAME_OPTIONS, layout="mono", bit_rate=_MP3_BIT_RATE)
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return buffer.getvalue()
 
 
 def _track(row: dict[str, Any], manifest: Manifest) -> dict[str, Any]:
