@@ -52,7 +52,9 @@ def test_the_command_prints_a_summary_or_json(reference, tmp_path, cli):
     assert "WER difference  -5.0%" in cli("wer", reference, heard, "--against", reference).stdout
 
 
-sentences = st.lists(st.sampled_from(["Climb", "climb,", "FL350", "one", "", "é", "\t"]), max_size=8).map(" ".join)
+sentences = st.lists(
+    st.sampled_from(["Climb", "climb,", "FL350", "one", "", "é", "\t", "a\tb", "\xa0"]), max_size=8
+).map(" ".join)
 
 
 @given(st.lists(st.tuples(sentences, sentences), max_size=5))
@@ -60,6 +62,9 @@ def test_without_normalisation_the_rates_are_jiwers(pairs):
     said, heard = map(list, zip(("roger", "wilco"), *pairs, strict=True))
     counts = Counts(*count_errors(said, heard, load_telephony(), normalize=False).sum(axis=0))
     assert counts.word_errors / counts.words == pytest.approx(jiwer.wer(said, heard))
+    words = jiwer.process_words(said, heard)
+    edits = words.substitutions, words.deletions, words.insertions
+    assert (counts.substitutions, counts.deletions, counts.insertions) == edits
     assert counts.character_errors / counts.characters == pytest.approx(jiwer.cer(said, heard))
 
 

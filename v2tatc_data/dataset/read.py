@@ -26,7 +26,7 @@ def scan(dataset: Path | str, config: str) -> pl.LazyFrame:
     """A config's rows with a `split` column, in the order of loading. Select columns before you collect."""
     manifest = read_manifest(dataset)
     shards = manifest.shards_of(config)
-    empty = pl.DataFrame(config_schema(manifest, config).empty_table())
+    empty = pl.DataFrame(pa.Table.from_batches([], config_schema(manifest, config)))
     frames = [
         pl.scan_parquet(_present(dataset, shard), glob=False).select(*empty.columns, split=pl.lit(shard.split))
         for shard in shards

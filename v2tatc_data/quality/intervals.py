@@ -4,6 +4,7 @@ The calls of one recording share a speaker, a receiver and the day's traffic, so
 intervals that are too narrow.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from v2tatc_data.errors import UsageError
 
 DRAWS = 1000  # the usual number for a 95% percentile interval
+_BLOCK = 1 << 16  # recordings drawn in one call: few calls where there are few, and little memory where there are many
 
 Floats = NDArray[np.float64]
 
@@ -43,10 +45,17 @@ def resample_sums(values: ArrayLike, recordings: ArrayLike | None) -> Floats:
     count = len(names)
     sums = np.zeros((count, int(np.prod(rows.shape[1:]))))
     np.add.at(sums, index, rows.reshape(len(rows), sums.shape[1]))
-    random = np.random.default_rng(0)
-    draws = (np.bincount(random.integers(count, size=count), minlength=count) for _ in range(DRAWS * (count > 1)))
-    totals = [sums.sum(axis=0), *(weights.astype(np.float64) @ sums for weights in draws)]
+    totals = np.vstack([sums.sum(axis=0), *(weights @ sums for weights in _draws(count))])
     return np.reshape(totals, (len(totals), *rows.shape[1:]))
+
+
+def _draws(count: int) -> Iterator[Floats]:
+    """In blocks of (draws, recordings): how often each recording is drawn."""
+    random, step = np.random.default_rng(0), max(1, _BLOCK // max(count, 1))
+    for done in range(0, DRAWS * (count > 1), step):
+        draws = min(step, DRAWS - done)
+        drawn = random.integers(count, size=(draws, count)) + count * np.arange(draws)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
 
 
 def estimate_ratio(numerators: Floats, denominators: Floats, power: float = 1) -> Estimate:

@@ -1,10 +1,10 @@
 """The errors of each row: in words, in characters, in its callsign and in its numbers."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-import jiwer
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
@@ -15,7 +15,7 @@ from v2tatc_data.phraseology.telephony import Telephony
 from v2tatc_data.phraseology.words import DIGIT_NAMES, LETTER_NAMES, WEIGHT_CLASSES
 from v2tatc_data.quality.intervals import Floats
 
-_BATCH_ROWS = 1000  # jiwer keeps every word and alignment of a call
+_SPACES = re.compile(r"\s\s+| ")  # as jiwer parts words, so that the raw rates are its own
 _NUMERALS = frozenset({*DIGIT_NAMES, "decimal"})
 _CHARACTERS = _NUMERALS | set(LETTER_NAMES.values())
 
@@ -41,7 +41,7 @@ class Counts(NamedTuple):
 
 
 class _Reference(NamedTuple):
-    text: str
+    words: list[str]
     callsigns: list[Span]
     numbers: list[Span]
 
@@ -49,39 +49,38 @@ class _Reference(NamedTuple):
 def count_errors(references: Sequence[str], hypotheses: Sequence[str], telephony: Telephony, normalize: bool) -> Floats:
     """One row of `Counts` for each pair. Callsigns and numbers are always judged on normalised text."""
     counts = np.zeros((len(references), len(Counts._fields)))
-    for start in range(0, len(references), _BATCH_ROWS):
-        rows = slice(start, start + _BATCH_ROWS)
-        counts[rows] = list(_count(list(references[rows]), list(hypotheses[rows]), telephony, normalize))
+    for row, (said, heard) in enumerate(zip(references, hypotheses, strict=True)):
+        counts[row] = _count(said, heard, telephony, normalize)
     return counts
 
 
-def _count(references: list[str], hypotheses: list[str], telephony: Telephony, normalize: bool) -> Iterator[Counts]:
-    read = [_read_reference(text, telephony) for text in references]
-    heard = [
-        reference.text if hypothesis == written else " ".join(to_words(normal_tokens(hypothesis, telephony)))
-        for reference, written, hypothesis in zip(read, references, hypotheses, strict=True)
-    ]
-    raw = jiwer.process_words(references, hypotheses)
-    normal = jiwer.process_words([reference.text for reference in read], heard)
-    for row, reference in enumerate(read):
-        raw_edits, normal_edits = _edits(raw.alignments[row]), _edits(normal.alignments[row])
-        raw_totals = (sum(raw_edits), len(raw.references[row]), *_characters(references[row], hypotheses[row]))
-        totals = (sum(normal_edits), len(normal.references[row]), *_characters(reference.text, heard[row]))
-        yield Counts._make(
-            (
-                *(totals if normalize else raw_totals),
-                *raw_totals,
-                *(normal_edits if normalize else raw_edits),
-                sum(_is_right(span, normal, row, _CHARACTERS) for span in reference.callsigns),
-                len(reference.callsigns),
-                sum(_is_right(span, normal, row, _NUMERALS) for span in reference.numbers),
-                len(reference.numbers),
-            )
+def _count(reference: str, hypothesis: str, telephony: Telephony, normalize: bool) -> Counts:
+    said, callsigns, numbers = _read_reference(reference, telephony)
+    heard = said if hypothesis == reference else to_words(normal_tokens(hypothesis, telephony))
+    raw_said, raw_heard = (_as_written(text) for text in (reference, hypothesis))
+    alignment = Levenshtein.opcodes(said, heard).as_list()
+    raw = Levenshtein.distance(raw_said, raw_heard), len(raw_said), *_characters(reference, hypothesis)
+    edits = _edits(alignment if normalize else Levenshtein.opcodes(raw_said, raw_heard).as_list())
+    shifts = {(start, end): heard_start - start for tag, start, end, heard_start, _ in alignment if tag == "equal"}
+    return Counts._make(
+        (
+            *((sum(edits), len(said), *_characters(" ".join(said), " ".join(heard))) if normalize else raw),
+            *raw,
+            *edits,
+            sum(_is_right(span, said, heard, shifts, _CHARACTERS) for span in callsigns),
+            len(callsigns),
+            sum(_is_right(span, said, heard, shifts, _NUMERALS) for span in numbers),
+            len(numbers),
         )
+    )
+
+
+def _as_written(text: str) -> list[str]:
+    return _SPACES.split(text) if (text := text.strip()) else []
 
 
 def _read_reference(text: str, telephony: Telephony) -> _Reference:
-    """The normalised text, and which of its words are the callsign and each number."""
+    """The normalised words, and which of them are the callsign and each number."""
     tokens = normal_tokens(text, telephony)
     words, line = to_words(tokens), to_line(tokens)
     callsigns, numbers, place = [], [], 0
@@ -94,14 +93,14 @@ def _read_reference(text: str, telephony: Telephony) -> _Reference:
         length = len(list(run))
         numbers += [(place, place + length)] * is_number
         place += length
-    return _Reference(" ".join(words), callsigns, numbers)
+    return _Reference(words, callsigns, numbers)
 
 
-def _edits(alignment: list[jiwer.AlignmentChunk]) -> tuple[int, ...]:
-    edits = {"substitute": 0, "delete": 0, "insert": 0}
-    for chunk in alignment:
-        if chunk.type in edits:
-            edits[chunk.type] += max(chunk.ref_end_idx - chunk.ref_start_idx, chunk.hyp_end_idx - chunk.hyp_start_idx)
+def _edits(alignment: list[tuple[str, int, int, int, int]]) -> tuple[int, ...]:
+    edits = {"replace": 0, "delete": 0, "insert": 0}
+    for tag, start, end, heard_start, heard_end in alignment:
+        if tag in edits:
+            edits[tag] += max(end - start, heard_end - heard_start)
     return tuple(edits.values())
 
 
@@ -110,13 +109,14 @@ def _characters(reference: str, hypothesis: str) -> tuple[int, int]:
     return Levenshtein.distance(reference.strip(), hypothesis.strip()), len(reference.strip())
 
 
-def _is_right(span: Span, output: jiwer.WordOutput, row: int, parts: frozenset[str]) -> bool:
-    """Whether the words were all heard in their place, with no further digit or letter attached."""
+def _is_right(span: Span, said: list[str], heard: list[str], shifts: dict[Span, int], parts: frozenset[str]) -> bool:
+    """Whether the words were all heard in their place, with no further digit or letter attached.
+
+    `shifts` holds each run of words that was heard rightly, and how much later it stands in `heard`.
+    """
     start, end = span
-    said, heard = output.references[row], output.hypotheses[row]
-    for chunk in output.alignments[row]:
-        if chunk.type == "equal" and chunk.ref_start_idx <= start and end <= chunk.ref_end_idx:
-            shift = chunk.hyp_start_idx - chunk.ref_start_idx
+    for (first, last), shift in shifts.items():
+        if first <= start and end <= last:
             return not any(
                 _is_among(heard, place + shift, parts) and not _is_among(said, place, parts)
                 for place in (start - 1, end)
