@@ -6,8 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from v2tatc_data.capture.region import MARGIN_NM, box_around, find_airport
-from v2tatc_data.capture.services import MAX_RADIUS_NM
+from v2tatc_data.capture.region import MARGIN_NM, MAX_RADIUS_NM, box_around, find_airport
 from v2tatc_data.errors import FileError, UsageError
 
 

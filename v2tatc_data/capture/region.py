@@ -1,6 +1,7 @@
 """The piece of sky that track services are asked for."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import airportsdata
@@ -8,11 +9,12 @@ from pyproj import Geod
 
 from v2tatc_data.errors import UsageError
 from v2tatc_data.recipe import Recipe
-from v2tatc_data.tracks.area import area_bounds
 
 MARGIN_NM = 40  # a terminal area: approach control hands over at about this range
+MAX_RADIUS_NM = 250  # adsb.lol's limit
 
 _NM_M = 1852
+_airports = cache(airportsdata.load)
 
 
 class Box(NamedTuple):
@@ -40,7 +42,7 @@ class Box(NamedTuple):
 def find_airport(code: str) -> airportsdata.Airport:
     """An airport by its ICAO code, or failing that by its IATA or FAA code."""
     for kind in ("ICAO", "IATA", "LID"):
-        if airport := airportsdata.load(kind).get(code.upper()):
+        if airport := _airports(kind).get(code.upper()):
             return airport
     raise UsageError(f"No airport has the code {code!r}. Give ICAO codes, such as KSFO.")
 
@@ -57,6 +59,8 @@ def box_around(places: list[tuple[float, float]]) -> Box:
 
 def box_of(recipe: Recipe) -> Box:
     """The recipe's area, or else the surroundings of its airports or its origin."""
+    from v2tatc_data.tracks.area import area_bounds
+
     if bounds := area_bounds(recipe.area):
         if (box := Box(*bounds)).west > box.east:
             raise UsageError("Track services cannot be asked for an area across the antimeridian. Record one side.")

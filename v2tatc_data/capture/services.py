@@ -8,13 +8,12 @@ from typing import Protocol
 
 import httpx
 
-from v2tatc_data.capture.region import Box
+from v2tatc_data.capture.region import MAX_RADIUS_NM, Box
 from v2tatc_data.capture.web import SourceError, fetch, parsed
 from v2tatc_data.errors import UsageError
 from v2tatc_data.recipe.capture import AviationWeather, OpenSky, Service
 
 CREDENTIALS = ("OPENSKY_CLIENT_ID", "OPENSKY_CLIENT_SECRET")
-MAX_RADIUS_NM = 250  # adsb.lol's limit
 
 _ANONYMOUS_CREDITS, _REGISTERED_CREDITS = 400, 4000
 _CREDIT_STEPS = (25, 100, 400)  # square degrees; a request costs one credit, and one more past each of these
