@@ -123,6 +123,14 @@ class Ear:
         ]
 
 
+class Spelling:
+    def __init__(self, scores):
+        self.scores = scores
+
+    def score(self, transmission_id, texts):
+        return [self.scores.get(text, -25.0) for text in texts]
+
+
 GARBLED = [call(10, "And I think for kilo, cross the runway"), call(13.5, "cross at kilo")]
 
 
@@ -134,6 +142,19 @@ def test_the_audio_links_a_garbled_exchange_and_leaves_its_text_alone():
 
 def test_the_audio_of_an_absent_twin_links_nothing():
     assert who(GARBLED, listener=Ear("United 1535")) == [None, None]
+
+
+MISHEARD = [call(10, "United 734, cross runway 4 left"), call(13.5, "cross 4 left")]
+
+
+@pytest.mark.parametrize("said", ["United 1534", "United 15-34", "United 1-5-3-4"])
+def test_the_audio_overrules_a_clear_text_however_the_number_is_spelled(said):
+    assert who(MISHEARD) == [None, None]
+    assert who(MISHEARD, listener=Spelling({"United 1534": -9, "United 1530": -7, said: -4})) == ["UAL1534"] * 2
+
+
+def test_the_audio_does_not_give_a_strangers_call_to_the_likest_aircraft():
+    assert who(MISHEARD, listener=Spelling({"United 734": -1, "United 1534": -9})) == [None, None]
 
 
 def test_decoys_are_scored_against_the_audio_too():
