@@ -93,7 +93,8 @@ def on_clips(model: str, folder: Path, keep: Path) -> Iterator[dict[str, Any]]:
     snippets = json.loads((folder / "manifest.json").read_text())["snippets"]
     files, said = [folder / each["file"] for each in snippets], [each["reference"] for each in snippets]
     clips = [soundfile.read(file, dtype="float32")[0] for file in files]
-    transcripts = load_recogniser(Transcription(model=model)).transcribe(clips)
+    recogniser = load_recogniser(Transcription(model=model))
+    transcripts = [recogniser.transcribe([clip])[0] for clip in clips]  # each on its own, as the peers get them
     yield {"run": "v2tatc", **word_errors(said, [transcript.text for transcript in transcripts])}
     for peer in PEERS:
         segments = run_peer(peer, model, files, keep)["segments"]

@@ -37,6 +37,10 @@ def is_speech(samples: Samples, sound: Run) -> bool:
     )
 
 
+def voiced_share(samples: Samples) -> float:
+    return float(_speaking(samples).mean()) if len(samples) else 0.0
+
+
 def _speaking(samples: Samples) -> NDArray[np.bool_]:
     from faster_whisper.vad import get_vad_model
 

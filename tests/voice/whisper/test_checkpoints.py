@@ -108,7 +108,7 @@ def test_code_in_a_pytorch_file_is_refused_and_not_run(folder):
 
 def test_a_ctranslate2_model_recognises_as_its_source_does(ctranslate2_folder, tiny, recogniser, calls):
     assert_same_weights(ctranslate2_folder, tiny, 1e-3)
-    again = load_recogniser(Transcription(model=str(ctranslate2_folder), device="cpu"))
+    again = load_recogniser(Transcription(model=str(ctranslate2_folder), device="cpu", pack=True))
     assert again.transcribe([calls[3].clip])[0].text == recogniser.transcribe([calls[3].clip])[0].text
 
 

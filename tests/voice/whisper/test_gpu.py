@@ -9,17 +9,36 @@ from v2tatc_data.errors import UsageError
 from v2tatc_data.voice.whisper import cards
 from v2tatc_data.voice.whisper.gpu import GpuEngine
 from v2tatc_data.voice.whisper.models import gpu_count, prepare_model
-from v2tatc_data.voice.whisper.prompts import STANDING_PROMPTS
-from v2tatc_data.voice.whisper.recogniser import Recogniser, load_recogniser, read_vocabulary
+from v2tatc_data.voice.whisper.packing import pack
+from v2tatc_data.voice.whisper.recogniser import Recogniser, load_recogniser
+from v2tatc_data.voice.whisper.records import Opening
+from v2tatc_data.voice.whisper.vocabulary import Vocabulary
 
 
 @pytest.fixture(scope="module")
-def exact(ctranslate2_folder):
-    special = read_vocabulary(ctranslate2_folder)
-    return Recogniser(GpuEngine(ctranslate2_folder, special, 1, "cpu"), special, STANDING_PROMPTS, {})
+def parts(ctranslate2_folder):
+    vocabulary = Vocabulary(ctranslate2_folder)
+    return GpuEngine(ctranslate2_folder, vocabulary, 1, "cpu"), vocabulary
 
 
-def test_whole_windows_and_stored_padding_hear_the_same(exact, recogniser, calls):
+@pytest.fixture(scope="module")
+def exact(parts):
+    return Recogniser(*parts, {}, pack=False)
+
+
+def test_a_packed_windows_words_go_back_to_their_calls(parts, calls):
+    engine, vocabulary = parts
+    task = tuple(map(vocabulary.special.tokenizer.token_to_id, ["<|startoftranscript|>", "<|en|>", "<|transcribe|>"]))
+    ticks = []
+    readings = engine.read(pack([call.clip for call in calls]), Opening((), task, 3), lambda: ticks.append(1))
+    assert len(ticks) == len(calls)
+    for call, reading in zip(calls, readings, strict=True):
+        text = normalize_text(vocabulary.special.decode(reading.tokens))
+        assert min(calls, key=lambda other: jiwer.wer(normalize_text(other.text), text)) is call
+
+
+def test_whole_windows_and_stored_padding_hear_the_same(exact, settings, calls):
+    recogniser = load_recogniser(settings.model_copy(update={"pack": False}))
     clips = [calls[2].clip, calls[3].clip, calls[0].clip]
     for whole, short in zip(exact.transcribe(clips), recogniser.transcribe(clips), strict=True):
         assert jiwer.wer(normalize_text(whole.text), normalize_text(short.text)) < 0.3

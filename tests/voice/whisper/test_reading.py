@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from v2tatc_data.voice.whisper.alignment import token_edges
 from v2tatc_data.voice.whisper.cleaning import is_sign_off, loop_end
-from v2tatc_data.voice.whisper.engine import Opening, Reading
 from v2tatc_data.voice.whisper.reading import read_soundly
+from v2tatc_data.voice.whisper.records import Opening, Reading
+from v2tatc_data.voice.whisper.vocabulary import Vocabulary
 
 FIRST, SECOND = Opening((1,), (0,)), Opening((), (0,))
 CLIP, FRAMES = np.ones(64_000, np.float32), 200
@@ -18,7 +19,8 @@ class Scripted:
     def __init__(self, first, second):
         self.script, self.asked = {FIRST: first, SECOND: second}, []
 
-    def read(self, clips, opening, tick):
+    def read(self, windows, opening, tick):
+        clips = [clip for window in windows for clip in window.clips]
         if clips and len(clips[0]) < len(CLIP):
             return [Reading([77], [0, len(clips[0]) // 320], [-0.5])]
         tokens, end = self.script[opening]
@@ -72,9 +74,7 @@ def test_a_loop_is_cut_after_its_first_turn(lead, length, turns):
     ],
 )
 def test_what_people_repeat_is_no_loop(ctranslate2_folder, text, loops):
-    from v2tatc_data.voice.whisper.recogniser import read_vocabulary
-
-    assert (loop_end(read_vocabulary(ctranslate2_folder).encode(f" {text}")) is not None) is loops
+    assert (loop_end(Vocabulary(ctranslate2_folder).special.encode(f" {text}")) is not None) is loops
 
 
 def test_sign_offs_go_and_courtesies_stay():

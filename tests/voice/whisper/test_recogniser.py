@@ -1,3 +1,4 @@
+import shutil
 from itertools import pairwise
 
 import jiwer
@@ -7,12 +8,20 @@ import pytest
 from v2tatc_data import normalize_text
 from v2tatc_data.errors import UsageError
 from v2tatc_data.voice.records import SAMPLE_RATE, Transcript
+from v2tatc_data.voice.whisper import search
+from v2tatc_data.voice.whisper.models import prepare_model
 from v2tatc_data.voice.whisper.recogniser import load_recogniser
 
 
+@pytest.fixture(scope="module", params=["prompted", "carried", "alone"])
+def reader(request, settings):
+    changes = {"prompted": {}, "carried": {"prompts": {"en": ""}}, "alone": {"pack": False}}
+    return settings.model_copy(update=changes[request.param])
+
+
 @pytest.fixture(scope="module")
-def transcripts(recogniser, calls):
-    return recogniser.transcribe([call.clip for call in calls])
+def transcripts(reader, calls):
+    return load_recogniser(reader).transcribe([call.clip for call in calls])
 
 
 def wer(said, heard):
@@ -36,10 +45,9 @@ def test_words_spell_the_text_and_run_in_order_through_the_clip(calls, transcrip
 def test_word_times_find_the_seam_between_two_calls(recogniser, calls):
     [joined] = recogniser.transcribe([np.concatenate([calls[0].clip, calls[2].clip])])
     seam_s = len(calls[0].clip) / SAMPLE_RATE
-    first = " ".join(word.text for word in joined.words if word.start_s < seam_s - 0.1)
-    second = " ".join(word.text for word in joined.words if word.start_s >= seam_s - 0.1)
-    assert wer(calls[0].text, first) < 0.6, joined
-    assert wer(calls[2].text, second) < 0.6, joined
+    starts_s = {word.text.strip(",.").lower(): word.start_s for word in joined.words}
+    assert seam_s - 2.5 < starts_s["ground"] < seam_s - 0.5
+    assert seam_s < starts_s["approach"] < seam_s + 1.5
 
 
 def test_noise_tones_and_silence_say_nothing(recogniser):
@@ -48,6 +56,30 @@ def test_noise_tones_and_silence_say_nothing(recogniser):
     morse = 0.3 * np.sin(6400 * time_s) * (np.sin(25 * time_s) > 0)
     sounds = [hiss, hiss * np.exp(-20 * time_s), morse, 0 * hiss, hiss[:40], hiss[:0]]
     assert recogniser.transcribe([sound.astype(np.float32) for sound in sounds]) == [Transcript("")] * len(sounds)
+
+
+def test_noise_between_calls_takes_none_of_their_words(reader, calls, transcripts):
+    hiss = np.random.default_rng(3).normal(0, 0.05, 2 * SAMPLE_RATE).astype(np.float32)
+    heard = load_recogniser(reader).transcribe([sound for call in calls for sound in (call.clip, hiss)])
+    assert heard[1::2] == [Transcript("")] * len(calls)
+    assert wer(" ".join(each.text for each in transcripts), " ".join(each.text for each in heard)) < 0.15
+
+
+def test_carried_text_makes_room_before_the_decoder_is_full(settings, calls, monkeypatch):
+    monkeypatch.setattr(search, "_PLACES", 130)
+    heard = load_recogniser(settings.model_copy(update={"prompts": {"en": ""}})).transcribe(
+        [call.clip for call in calls]
+    )
+    for call, transcript in zip(calls, heard, strict=True):
+        assert min(calls, key=lambda other: wer(other.text, transcript.text)) is call
+
+
+def test_only_openais_own_models_are_packed_unless_the_recipe_says_so(settings, tiny, tmp_path):
+    shutil.copytree(tiny.folder, tuned := tmp_path / "whisper-tiny-atc")
+    changes = [{}, {"pack": False}, {"model": str(tuned)}, {"model": str(tuned), "pack": True}]
+    models = [prepare_model(settings.model_copy(update=change)) for change in changes]
+    assert [model.pack for model in models] == [True, False, False, True]
+    assert len({model.key for model in models}) == 4
 
 
 def test_progress_ticks_once_for_each_clip(recogniser, calls):
@@ -71,8 +103,8 @@ def test_speech_past_thirty_seconds_is_not_lost(recogniser, calls):
     assert transcript.words[-1].end_s > 31
 
 
-def test_threads_change_nothing(settings, calls, transcripts):
-    assert load_recogniser(settings, threads=2).transcribe([call.clip for call in calls]) == transcripts
+def test_threads_change_nothing(reader, calls, transcripts):
+    assert load_recogniser(reader, threads=2).transcribe([call.clip for call in calls]) == transcripts
 
 
 def test_the_true_callsign_scores_best(recogniser, calls):

@@ -1,8 +1,24 @@
 """When each token was spoken, from where the decoder listened."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from v2tatc_data.voice.whisper.features import Floats
+
+
+class Glance(NamedTuple):
+    """Where the decoder listened as it chose a token. `weights` is heads by the frames from `first` on."""
+
+    first: int
+    weights: Floats
+
+    def is_before(self, frame: int) -> bool:
+        """For the most part."""
+        return bool(2 * self.weights[:, : max(frame - self.first, 0)].sum() > self.weights.sum())
+
+    def within(self, low: int, high: int) -> Floats:
+        return self.weights[:, max(low - self.first, 0) : high - self.first]
 
 
 def token_edges(focus: Floats) -> list[int]:

@@ -1,6 +1,7 @@
 """Finds what Whisper writes but nobody said."""
 
 import re
+from collections.abc import Sequence
 
 # "Mayday, mayday, mayday" and "1-0-0-0-0" are said. A dozen tokens in four turns are not, nor a sentence in three.
 _LOOP_TOKENS = 12
@@ -14,13 +15,18 @@ _SIGN_OFF = re.compile(
 )
 
 
-def loop_end(tokens: list[int]) -> int | None:
+def loop_end(tokens: Sequence[int]) -> int | None:
     """Where the first loop's first turn ends, or None if nothing loops."""
-    for start in range(len(tokens)):
-        for length in range(1, min(_LONGEST_TURN, (len(tokens) - start) // 3) + 1):
-            turns = 3 if length >= _SENTENCE_TOKENS else max(4, -(-_LOOP_TOKENS // length))
-            if tokens[start : start + length * turns] == tokens[start : start + length] * turns:
-                return start + length
+    return next(filter(None, (ends_in_loop(tokens[:end]) for end in range(len(tokens) + 1))), None)
+
+
+def ends_in_loop(tokens: Sequence[int]) -> int | None:
+    """Like `loop_end`, for a loop that the last token completes."""
+    for length in range(1, min(_LONGEST_TURN, len(tokens) // 3) + 1):
+        turns = 3 if length >= _SENTENCE_TOKENS else max(4, -(-_LOOP_TOKENS // length))
+        start = len(tokens) - length * turns
+        if start >= 0 and tokens[start:-length] == tokens[start + length :]:
+            return start + length
     return None
 
 

@@ -1,49 +1,35 @@
 """Whisper's decoder on a CPU.
 
-The tokens of many clips go through each weight matrix together. Each attends to its own clip's frames and its own
-earlier tokens, and to two things that all share: the window's padding and the standing prompt.
+The tokens of many lines go through each weight matrix together. Each attends to the tokens before it in its own text,
+to the frames in its line's view, and to the window's padding.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from v2tatc_data.voice.whisper import padding
 from v2tatc_data.voice.whisper.encoder import open_graph
 from v2tatc_data.voice.whisper.features import Floats
+from v2tatc_data.voice.whisper.line import Line
+from v2tatc_data.voice.whisper.view import Memory, Merged, View
 
 _NEGLIGIBLE = -50.0  # a floor under log weights: denormal numbers are slow
+_FEW_ROWS = 5
 
 
-class Memory(NamedTuple):
-    """What one layer can attend to: heads by places by depth."""
+class Step(NamedTuple):
+    """Tokens to add to a line. Each follows the place given in `parents`, or nothing if that is -1."""
 
-    keys: Floats
-    values: Floats
+    line: Line
+    tokens: Sequence[int]
+    parents: Sequence[int]
 
 
-@dataclass
-class Line:
-    """One text being read against one clip. `focus` has, for each step, alignment heads by tokens by frames."""
-
-    audio: list[Memory]
-    text: list[Memory] = field(default_factory=list)
-    focus: list[Floats] = field(default_factory=list)
-
-    @property
-    def length(self) -> int:
-        return self.text[0].keys.shape[1] if self.text else 0
-
-    @property
-    def audio_bytes(self) -> int:
-        return sum(2 * memory.keys.nbytes for memory in self.audio)
-
-    @property
-    def frames(self) -> int:
-        return int(self.audio[0].keys.shape[1])
+def run_on(line: Line, tokens: Sequence[int], after: int) -> Step:
+    """The tokens one after another, the first after the place `after`."""
+    return Step(line, tokens, [after, *range(line.length, line.length + len(tokens))][: len(tokens)])
 
 
 class Decoder:
@@ -61,38 +47,44 @@ class Decoder:
         ]
         self._logits = open_graph(folder / "logits.onnx", threads)
         with np.load(folder / "padding.npz") as stored:
-            self._padding, self._groups = self.listen(stored["frames"]), stored["frame_groups"]
+            self._silence = Merged(stored["frame_groups"], self._listen(stored["frames"]))
 
-    def listen(self, frames: Floats) -> list[Memory]:
-        """Each layer's view of an encoded clip."""
+    def view(self, frames: Floats, *, whole: bool = True) -> View:
+        """Of an encoded window. One that is not `whole` has yet to be pointed at a clip."""
+        view = View(frames, self._listen, self._silence, whole)
+        if whole:
+            view.look_at(0, len(frames))
+        return view
+
+    def _listen(self, frames: Floats) -> list[Memory]:
         projected = (layer["memory"].run(None, {"frames": frames})[0] for layer in self._layers)
-        return [Memory(*self._by_head(both, 2)) for both in projected]
+        return [self._by_head(both, 2) for both in projected]
 
-    def step(self, lines: Sequence[Line], tokens: Sequence[Sequence[int]], prompt: Line | None = None) -> list[Floats]:
-        """Add tokens to each line, and give the state after each. `prompt` is text that comes before every line."""
-        edges = np.cumsum([0, *map(len, tokens)])
+    def step(self, steps: Sequence[Step]) -> list[Floats]:
+        """For each step, the state after each of its tokens."""
+        lines, edges = [step.line for step in steps], np.cumsum([0, *(len(step.tokens) for step in steps)])
         rows = list(map(slice, edges[:-1], edges[1:]))
-        before = prompt.length if prompt else 0
-        places = np.concatenate([line.length + np.arange(len(new)) for line, new in zip(lines, tokens, strict=True)])
-        state = self._embeddings[np.concatenate(tokens)] + self._positions[before + places]
-        text_bias = _bias(np.zeros((len(places), before), np.float32), places + 1)
-        frames = np.repeat([line.frames for line in lines], np.diff(edges))
-        audio_bias = _bias(np.stack([padding.log_weights(self._groups, count) for count in frames]), frames)
-        focus = []
+        seen = [step.line.add(step.parents) for step in steps]
+        positions = np.concatenate([own.sum(axis=1) - 1 for own in seen])
+        state = self._embeddings[[token for step in steps for token in step.tokens]] + self._positions[positions]
+        masks = [np.where(own, np.float32(0), np.float32(-np.inf)) for own in seen]
+        focus: list[list[Floats]] = [[] for _ in lines]
         for index, layer in enumerate(self._layers):
-            queries, keys, values = self._by_head(layer["before"].run(None, {"state": state})[0], 3)
-            for line, own in zip(lines, rows, strict=True):
-                _remember(line, index, Memory(keys[:, own], values[:, own]))
-            shared = prompt.text[index] if prompt else Memory(keys[:, :0], values[:, :0])
-            read, _ = _attend(queries, shared, [line.text[index] for line in lines], rows, text_bias)
-            state, asked = layer["between"].run(None, {"state": state, "read": read})
-            audio = [line.audio[index] for line in lines]
-            heard, weights = _attend(self._by_head(asked, 1)[0], self._padding[index], audio, rows, audio_bias)
-            focus.append(weights[self._alignment[index], :, padding.GROUPS :])
-            state = layer["after"].run(None, {"state": state, "heard": heard})[0]
-        heads = np.concatenate(focus)
-        for line, own in zip(lines, rows, strict=True):
-            line.focus.append(heads[:, own, : line.frames].copy())
+            fused = self._by_head(layer["before"].run(None, {"state": state})[0], 3)
+            read = np.empty_like(fused[0])
+            for line, own, mask in zip(lines, rows, masks, strict=True):
+                keys, values = line.remember(index, fused[1:, :, own])
+                read[:, own] = _times(_softmax(_times(_scaled(fused[0, :, own]), keys.mT) + mask), values)
+            state, asked = layer["between"].run(None, {"state": state, "read": _joined(read)})
+            queries = _scaled(self._by_head(asked, 1)[0])
+            for line, own, heads in zip(lines, rows, focus, strict=True):
+                keys, values = line.view.memory[index]
+                weights = _softmax(_times(queries[:, own], keys.mT) + line.view.bias)
+                read[:, own] = _times(weights, values)
+                heads.append(weights[self._alignment[index], :, line.view.merged :])
+            state = layer["after"].run(None, {"state": state, "heard": _joined(read)})[0]
+        for line, heads in zip(lines, focus, strict=True):
+            line.note_focus(np.concatenate(heads))
         return [state[own] for own in rows]
 
     def log_probabilities(self, states: Floats) -> Floats:
@@ -106,34 +98,22 @@ class Decoder:
         return np.ascontiguousarray(fused.reshape(len(fused), parts, self._heads, -1).transpose(1, 2, 0, 3))
 
 
-def _remember(line: Line, layer: int, new: Memory) -> None:
-    if layer == len(line.text):
-        line.text.append(new)
-    else:
-        line.text[layer] = Memory(*(np.concatenate(pair, axis=1) for pair in zip(line.text[layer], new, strict=True)))
+def _times(rows: Floats, matrices: Floats) -> Floats:
+    """For each head. BLAS copies a matrix before it multiplies it by several rows, so a few go faster one by one."""
+    return rows @ matrices if rows.shape[1] > _FEW_ROWS else (rows[:, :, None] @ matrices[:, None])[:, :, 0]
 
 
-def _bias(shared: Floats, visible: np.typing.NDArray[np.int64]) -> Floats:
-    """For each token, the shared places' bias, then a mask over all but its `visible` own places."""
-    own = np.where(np.arange(visible.max()) < visible[:, None], np.float32(0), np.float32(-np.inf))
-    return np.hstack([shared, own])
+def _scaled(queries: Floats) -> Floats:
+    return queries * np.float32(queries.shape[2] ** -0.5)
 
 
-def _attend(
-    queries: Floats, shared: Memory, own: list[Memory], rows: list[slice], bias: Floats
-) -> tuple[Floats, Floats]:
-    """What each token reads, and its weights: heads by tokens by shared and then own places."""
-    heads, tokens, depth = queries.shape
-    queries, first = queries * depth**-0.5, shared.keys.shape[1]
-    weights = np.zeros((heads, *bias.shape), np.float32)
-    weights[..., :first] = queries @ shared.keys.mT
-    for (keys, _), line in zip(own, rows, strict=True):
-        weights[:, line, first : first + keys.shape[1]] = queries[:, line] @ keys.mT
-    weights += bias
-    weights -= weights.max(axis=2, keepdims=True)
-    np.exp(np.maximum(weights, _NEGLIGIBLE, out=weights), out=weights)
-    weights /= weights.sum(axis=2, keepdims=True)
-    read = weights[..., :first] @ shared.values
-    for (_, values), line in zip(own, rows, strict=True):
-        read[:, line] += weights[:, line, first : first + values.shape[1]] @ values
-    return read.transpose(1, 0, 2).reshape(tokens, heads * depth), weights
+def _softmax(scores: Floats) -> Floats:
+    scores -= scores.max(axis=2, keepdims=True)
+    np.exp(np.maximum(scores, _NEGLIGIBLE, out=scores), out=scores)
+    scores /= scores.sum(axis=2, keepdims=True)
+    return scores
+
+
+def _joined(by_head: Floats) -> Floats:
+    heads, tokens, depth = by_head.shape
+    return by_head.transpose(1, 0, 2).reshape(tokens, heads * depth)

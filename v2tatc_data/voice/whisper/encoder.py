@@ -25,19 +25,16 @@ class Encoder:
         self._graph = open_graph(folder / "encoder.onnx", threads)
         with np.load(folder / "padding.npz") as stored:
             self._bands, self._groups = int(stored["bands"]), stored["groups"]
-            self._padding = {
-                f"{part}{layer}": states for part in ("keys", "values") for layer, states in enumerate(stored[part])
-            }
+            self._keys, self._values = stored["keys"], stored["values"]
 
-    def encode(self, clip: Samples) -> Floats:
+    def encode(self, sound: Samples) -> Floats:
         """One state for each 20 ms."""
-        frames = min(frames_in(clip) + _SILENT_FRAMES, WINDOW_FRAMES)
-        biases = {
-            f"bias{layer}": np.pad(padding.log_weights(groups, frames), (frames, 0))
-            for layer, groups in enumerate(self._groups)
-        }
-        mel = spectrogram(clip, self._bands, frames)[None]
-        return np.asarray(self._graph.run(["frames"], {"mel": mel, **self._padding, **biases})[0])
+        frames = min(frames_in(sound) + _SILENT_FRAMES, WINDOW_FRAMES)
+        inputs = {"mel": spectrogram(sound, self._bands, frames)[None]}
+        for layer, (keys, values, groups) in enumerate(zip(self._keys, self._values, self._groups, strict=True)):
+            weights = np.broadcast_to(padding.log_weights(groups, frames)[:, None, None], (*keys.shape[:2], 1))
+            inputs[f"keys{layer}"], inputs[f"values{layer}"] = np.concatenate([keys, weights], axis=2), values
+        return np.asarray(self._graph.run(["frames"], inputs)[0])
 
 
 def write_padding(folder: Path, bands: int, layers: int, heads: int, width: int) -> None:
@@ -45,12 +42,12 @@ def write_padding(folder: Path, bands: int, layers: int, heads: int, width: int)
     graph = open_graph(folder / "encoder.onnx", threads=1)
     inputs = {"mel": spectrogram(padding.babble(), bands, WINDOW_FRAMES)[None]}
     for layer in range(layers):
-        inputs[f"keys{layer}"] = inputs[f"values{layer}"] = np.zeros((heads, 0, width // heads), np.float32)
-        inputs[f"bias{layer}"] = np.zeros(WINDOW_FRAMES, np.float32)
+        inputs[f"keys{layer}"] = np.zeros((0, heads, width // heads + 1), np.float32)
+        inputs[f"values{layer}"] = np.zeros((0, heads, width // heads), np.float32)
     names = [f"own_{part}{layer}" for part in ("keys", "values") for layer in range(layers)]
     frames, *own = graph.run(["frames", *names], inputs)
-    groups = [padding.group(np.hstack(keys)) for keys in own[:layers]]
-    frame_groups = padding.group(frames)
+    groups = [padding.group_silence(keys.reshape(WINDOW_FRAMES, -1)) for keys in own[:layers]]
+    frame_groups = padding.group_silence(frames)
     np.savez(
         folder / "padding.npz",
         bands=bands,

@@ -1,11 +1,12 @@
 """What the CPU and the GPU way of running Whisper both offer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from v2tatc_data.voice.records import Samples
 from v2tatc_data.voice.whisper.features import FRAMES_PER_S, frames_in
+from v2tatc_data.voice.whisper.packing import Window
+from v2tatc_data.voice.whisper.records import Opening, Reading
 
 # Fast controllers reach 10 tokens a second. With the longest prompt, a line must fit the decoder's 448 places.
 _TOKENS_PER_S = 14
@@ -20,26 +21,9 @@ def no_tick() -> None:
     pass
 
 
-@dataclass(frozen=True)
-class Opening:
-    """The tokens before the text: a prompt, which may be empty, then those that name the language and the task."""
-
-    prompt: tuple[int, ...]
-    task: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A clip's tokens, without the end mark. Token i lies between frames `edges[i]` and `edges[i + 1]`."""
-
-    tokens: list[int]
-    edges: list[int]
-    log_probabilities: list[float]
-
-
 class Engine(Protocol):
-    def read(self, clips: Sequence[Samples], opening: Opening, tick: Tick = no_tick) -> list[Reading]:
-        """The likeliest token at each step, for each clip."""
+    def read(self, windows: Sequence[Window], opening: Opening, tick: Tick = no_tick) -> list[Reading]:
+        """The likeliest text of each clip, in the windows' order."""
         ...
 
     def score(self, clip: Samples, texts: Sequence[Sequence[int]], opening: Opening) -> list[float]:

@@ -13,6 +13,8 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 
+from v2tatc_data.voice.whisper.factors import factorise
+from v2tatc_data.voice.whisper.features import Floats
 from v2tatc_data.voice.whisper.weights import Weights
 
 # AVX2 adds two products of a byte and a weight in 16 bits: 2 x 255 x 64 is the most that cannot overflow.
@@ -75,8 +77,7 @@ def _memory(graph: _Graph, scope: str) -> None:
 
 
 def _before(graph: _Graph, scope: str) -> None:
-    state = _normalise(graph, graph.input("state"), f"{scope}/self_attention")
-    graph.output("queries_keys_values", _linear(graph, state, f"{scope}/self_attention/linear_0"))
+    graph.output("queries_keys_values", _from_normalised(graph, graph.input("state"), f"{scope}/self_attention"))
 
 
 def _between(graph: _Graph, scope: str) -> None:
@@ -104,24 +105,26 @@ def _embed(graph: _Graph, mel: str) -> str:
 
 
 def _attend(graph: _Graph, frames: str, layer: int) -> str:
+    """The runtime's fast attention takes no bias, so the padding's weights ride in one more place of each key."""
     scope, heads = f"encoder/layer_{layer}/self_attention", graph.weights.heads["encoder"]
     depth = len(graph.weights[f"{scope}/layer_norm/gamma"]) // heads
-    fused = _linear(graph, _normalise(graph, frames, scope), f"{scope}/linear_0")
-    fused = graph.op("Transpose", graph.op("Reshape", fused, [0, 3, heads, depth]), perm=[1, 2, 0, 3])
-    queries, keys, values = (graph.op("Gather", fused, part) for part in range(3))
+    fused = graph.op("Reshape", _from_normalised(graph, frames, scope), [0, 3, heads, depth])
+    queries, keys, values = (graph.op("Gather", fused, part, axis=1) for part in range(3))
     graph.output(f"own_keys{layer}", keys)
     graph.output(f"own_values{layer}", values)
-    keys = graph.op("Concat", keys, graph.input(f"keys{layer}"), axis=1)
-    values = graph.op("Concat", values, graph.input(f"values{layer}"), axis=1)
-    scores = graph.op("FusedMatMul", queries, keys, transB=1, alpha=depth**-0.5, domain=_RUNTIME)
-    scores = graph.op("Add", scores, graph.input(f"bias{layer}"))
-    heard = graph.op("MatMul", graph.op("Softmax", scores), values)
-    heard = graph.op("Reshape", graph.op("Transpose", heard, perm=[1, 0, 2]), [0, -1])
-    return _linear(graph, heard, f"{scope}/linear_1")
+    queries = graph.op("Pad", queries, [0, 0, 0, 0, 0, 1], np.float32(depth**0.5))
+    keys = graph.op("Concat", graph.op("Pad", keys, [0, 0, 0, 0, 0, 1]), graph.input(f"keys{layer}"), axis=0)
+    values = graph.op("Concat", values, graph.input(f"values{layer}"), axis=0)
+    flat = (
+        graph.op("Reshape", part, [1, -1, heads * width])
+        for part, width in ((queries, depth + 1), (keys, depth + 1), (values, depth))
+    )
+    heard = graph.op("MultiHeadAttention", *flat, num_heads=heads, scale=depth**-0.5, domain=_RUNTIME)
+    return _linear(graph, graph.op("Squeeze", heard, [0]), f"{scope}/linear_1")
 
 
 def _feed_forward(graph: _Graph, frames: str, scope: str) -> str:
-    wide = _linear(graph, _normalise(graph, frames, scope), f"{scope}/linear_0")
+    wide = _from_normalised(graph, frames, scope)
     return _linear(graph, graph.op("Gelu", wide, domain=_RUNTIME), f"{scope}/linear_1")
 
 
@@ -130,17 +133,27 @@ def _normalise(graph: _Graph, frames: str, scope: str) -> str:
     return graph.op("LayerNormalization", frames, gamma, beta)
 
 
+def _from_normalised(graph: _Graph, frames: str, scope: str) -> str:
+    """A block's first product. In the encoder it is done in two narrow steps where that is cheaper."""
+    frames, weight = _normalise(graph, frames, scope), graph.weights[f"{scope}/linear_0/weight"]
+    gamma, beta = (graph.weights[f"{scope}/layer_norm/{part}"] for part in ("gamma", "beta"))
+    factors = factorise(weight, gamma, 3 if scope.endswith("attention") else 1) if scope.startswith("encoder") else None
+    if factors is None:
+        return _linear(graph, frames, f"{scope}/linear_0")
+    narrow, wide = factors
+    bias = graph.weights[f"{scope}/linear_0/bias"] + weight @ beta - wide @ (narrow @ beta)
+    return graph.op("Add", _product(graph, _product(graph, frames, narrow), wide), bias)
+
+
 def _linear(graph: _Graph, frames: str, scope: str) -> str:
+    product, bias = _product(graph, frames, graph.weights[f"{scope}/weight"]), f"{scope}/bias"
+    return graph.op("Add", product, graph.weights[bias]) if bias in graph.weights.readers else product
+
+
+def _product(graph: _Graph, frames: str, weight: Floats) -> str:
     """The runtime quantises its input with one scale, which Whisper's few huge frames would set: scale each first."""
-    weight = graph.weights[f"{scope}/weight"]
     step = np.maximum(np.abs(weight).max(axis=1), np.float32(1e-12)) / _LARGEST_WEIGHT
     quantised = np.rint(weight / step[:, None]).astype(np.int8).T
     peak = graph.op("Max", graph.op("ReduceMax", graph.op("Abs", frames), axes=[1]), np.float32(1e-12))
     scaled = graph.op("Mul", frames, graph.op("Reciprocal", peak))
-    product = graph.op("DynamicQuantizeMatMul", scaled, quantised, step, domain=_RUNTIME)
-    product = graph.op("Mul", product, peak)
-    return (
-        graph.op("Add", product, graph.weights[f"{scope}/bias"])
-        if f"{scope}/bias" in graph.weights.readers
-        else product
-    )
+    return graph.op("Mul", graph.op("DynamicQuantizeMatMul", scaled, quantised, step, domain=_RUNTIME), peak)

@@ -1,5 +1,6 @@
 """Makes a model ready: fetched and converted once, for the device that will run it."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -11,8 +12,17 @@ from v2tatc_data.voice.whisper.cards import usable_cards
 from v2tatc_data.voice.whisper.checkpoint import Checkpoint, find_checkpoint
 
 _CONVERSION_CODE = (
-    "convert ctranslate2_file encoder features graph padding torch_file vocabulary weights".split()  # noqa: SIM905
+    "convert ctranslate2_file encoder factors features graph padding torch_file vocabulary weights".split()  # noqa: SIM905
 )
+_READING_CODE = (
+    "voice/whisper",
+    "voice/segment.py",
+    "phraseology/operators.toml",
+    "phraseology/telephony.py",
+    "phraseology/words.py",
+)
+# OpenAI's own models, which write timestamps. Most fine-tunes are trained on single calls without them.
+_STOCK = re.compile(r"(openai/|Systran/)?(faster-)?whisper-(tiny|base|small|medium|large(-v\d)?(-turbo)?)(\.en)?")
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,7 @@ class ModelInfo:
     name: str
     revision: str
     device: str
+    pack: bool
     folder: Path = field(compare=False)
 
 
@@ -35,8 +46,9 @@ def prepare_model(settings: Transcription) -> ModelInfo:
     checkpoint = find_checkpoint(settings.model, settings.revision)
     device = "cuda" if settings.device == "cuda" or gpu_count(settings) else "cpu"
     runtime = version("ctranslate2" if device == "cuda" else "onnxruntime")
-    key = key_of(checkpoint.revision, device, settings.prompts, runtime, code_version("voice/whisper"))
-    return ModelInfo(key, checkpoint.name, checkpoint.revision, device, converted(checkpoint, device))
+    pack = bool(_STOCK.fullmatch(checkpoint.name)) if settings.pack is None else settings.pack
+    key = key_of(checkpoint.revision, device, pack, settings.prompts, runtime, code_version(*_READING_CODE))
+    return ModelInfo(key, checkpoint.name, checkpoint.revision, device, pack, converted(checkpoint, device))
 
 
 def converted(checkpoint: Checkpoint, device: str) -> Path:

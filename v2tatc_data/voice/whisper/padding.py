@@ -33,27 +33,29 @@ def babble() -> Samples:
     return np.asarray(0.2 * voice + random.normal(0, 0.002, len(voice)), np.float32)
 
 
-def group(states: Floats) -> NDArray[np.intp]:
-    """For each frame of the babble's window its group, or `GROUPS` while the babble lasts.
+def group_silence(states: Floats) -> NDArray[np.intp]:
+    """For each frame of the babble's window its group, or `GROUPS` while the babble lasts."""
+    return np.pad(group(states[_FIRST_SILENT_FRAME:]), (_FIRST_SILENT_FRAME, 0), constant_values=GROUPS)
 
-    K-means from the frames furthest apart: a few odd frames draw much of the attention, and must not be averaged away.
-    """
-    silent = states[_FIRST_SILENT_FRAME:]
-    seeds, distance = [0], np.full(len(silent), np.inf)
+
+def group(states: Floats) -> NDArray[np.intp]:
+    """K-means from the frames furthest apart: a few odd frames draw much of the attention, and must stay apart."""
+    squares = (states**2).sum(axis=1)
+    seeds, distance = [0], np.full(len(states), np.inf)
     while len(seeds) < GROUPS:
-        distance = np.minimum(distance, ((silent - silent[seeds[-1]]) ** 2).sum(axis=1))
+        distance = np.minimum(distance, squares + squares[seeds[-1]] - 2 * (states @ states[seeds[-1]]))
         seeds.append(int(distance.argmax()))
-    centres, groups = silent[seeds], np.full(len(states), GROUPS)
+    centres = states[seeds]
     for _ in range(_ROUNDS):
-        groups[_FIRST_SILENT_FRAME:] = ((centres**2).sum(axis=1) - 2 * silent @ centres.T).argmin(axis=1)
+        groups: NDArray[np.intp] = ((centres**2).sum(axis=1) - 2 * states @ centres.T).argmin(axis=1)
         centres = means(states, groups)
     return groups
 
 
 def means(states: Floats, groups: NDArray[np.intp]) -> Floats:
-    """The mean state of each group. Frames are the last axis but one."""
+    """The mean state of each group."""
     members = (groups == np.arange(GROUPS)[:, None]).astype(np.float32)
-    return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1) @ states, np.float32)
+    return np.tensordot(members / np.maximum(members.sum(axis=1, keepdims=True), 1), states, 1)
 
 
 def log_weights(groups: NDArray[np.intp], frames: int) -> Floats:

@@ -6,8 +6,10 @@ import numpy as np
 
 from v2tatc_data.voice.records import SAMPLE_RATE, Samples
 from v2tatc_data.voice.whisper.cleaning import loop_end
-from v2tatc_data.voice.whisper.engine import Engine, Opening, Reading, Tick, no_tick, token_limit
+from v2tatc_data.voice.whisper.engine import Engine, Tick, no_tick, token_limit
 from v2tatc_data.voice.whisper.features import FRAME_SAMPLES, frames_in
+from v2tatc_data.voice.whisper.packing import Window
+from v2tatc_data.voice.whisper.records import NOTHING, Opening, Reading, joined
 
 _UNREAD_FRAMES = 30  # on real calls the last word ends within 0.4 s of the clip, unless words were dropped
 _LEFT_FRAMES = 60  # long enough to hold a callsign
@@ -19,7 +21,6 @@ _UNSURE = -1.3  # log probability of a token; real calls average -0.7
 _SHIFTS = (800, 400)  # samples, taken from the clip's quiet margin
 _LOST_SAMPLES = 3 * SAMPLE_RATE // 2
 _HISS = np.random.default_rng(0).normal(0, 0.1, SAMPLE_RATE).astype(np.float32)
-_NOTHING = Reading([], [0], [])
 
 
 def read_soundly(
@@ -37,7 +38,7 @@ def read_soundly(
         if reading.tokens and frames_in(clip) - reading.edges[-1] > _LEFT_FRAMES
     }
     for index, rest in zip(left, _read_best(engine, list(left.values()), openings), strict=True):
-        readings[index] = _joined(readings[index], rest)
+        readings[index] = joined(readings[index], rest)
     return readings
 
 
@@ -45,32 +46,29 @@ def _delayed(reading: Reading, frames: int) -> Reading:
     return Reading(reading.tokens, [edge + frames for edge in reading.edges], reading.log_probabilities)
 
 
-def _joined(first: Reading, rest: Reading) -> Reading:
-    edges = first.edges + [first.edges[-1] + edge for edge in rest.edges[1:]]
-    return Reading(first.tokens + rest.tokens, edges, first.log_probabilities + rest.log_probabilities)
-
-
 def _read_best(
     engine: Engine, clips: Sequence[Samples], openings: Sequence[Opening], tick: Tick = no_tick
 ) -> list[Reading]:
-    """Each opening after the first is tried on the clips whose text so far loops or stops before the speech does.
-
-    The reading that says most, loops apart, is kept.
-    """
-    best, waiting = [_NOTHING] * len(clips), [index for index, clip in enumerate(clips) if np.any(clip)]
+    """Each opening after the first is tried on the clips whose text so far loops or stops before the speech does."""
+    best, waiting = [NOTHING] * len(clips), [index for index, clip in enumerate(clips) if np.any(clip)]
     for _ in range(len(clips) - len(waiting)):
         tick()
     for opening in openings:
         readings = engine.read(
-            [clips[index] for index in waiting], opening, tick if opening is openings[0] else no_tick
+            [Window((clips[index],)) for index in waiting], opening, tick if opening is openings[0] else no_tick
         )
         cut = [_without_loop(reading) for reading in readings]
-        ends_well = [_ends_well(clips[index], reading) for index, reading in zip(waiting, readings, strict=True)]
-        doubted = [not well or _is_slight(reading) for reading, well in zip(cut, ends_well, strict=True)]
+        whole = [ends_well(clips[index], reading) for index, reading in zip(waiting, readings, strict=True)]
+        doubted = [not well or _is_slight(reading) for reading, well in zip(cut, whole, strict=True)]
         for index, reading in zip(waiting, _heard(engine, cut, doubted, opening), strict=True):
-            best[index] = max(best[index], reading, key=lambda each: len(each.tokens))
-        waiting = [index for index, well in zip(waiting, ends_well, strict=True) if not well]
+            best[index] = fuller(best[index], reading)
+        waiting = [index for index, well in zip(waiting, whole, strict=True) if not well]
     return best
+
+
+def fuller(first: Reading, second: Reading) -> Reading:
+    """The one that says more, loops apart."""
+    return max(_without_loop(first), _without_loop(second), key=lambda each: len(each.tokens))
 
 
 def _without_loop(reading: Reading) -> Reading:
@@ -80,13 +78,17 @@ def _without_loop(reading: Reading) -> Reading:
     return Reading(reading.tokens[:end], reading.edges[: end + 1], reading.log_probabilities[:end])
 
 
-def _ends_well(clip: Samples, reading: Reading) -> bool:
+def ends_well(clip: Samples, reading: Reading, unread_frames: int = _UNREAD_FRAMES) -> bool:
     ran_on = len(reading.tokens) >= token_limit(clip) or loop_end(reading.tokens) is not None
-    return not ran_on and frames_in(clip) - reading.edges[-1] <= _UNREAD_FRAMES
+    return bool(reading.tokens) and not ran_on and frames_in(clip) - reading.edges[-1] <= unread_frames
+
+
+def is_unsure(reading: Reading) -> bool:
+    return sum(reading.log_probabilities) < _UNSURE * len(reading.tokens)
 
 
 def _is_slight(reading: Reading) -> bool:
-    return len(reading.tokens) <= _SHORT_TOKENS or sum(reading.log_probabilities) < _UNSURE * len(reading.tokens)
+    return len(reading.tokens) <= _SHORT_TOKENS or is_unsure(reading)
 
 
 def _heard(engine: Engine, readings: list[Reading], doubted: list[bool], opening: Opening) -> list[Reading]:
@@ -97,6 +99,6 @@ def _heard(engine: Engine, readings: list[Reading], doubted: list[bool], opening
     texts = [reading.tokens for reading, doubt in zip(readings, doubted, strict=True) if doubt]
     over_hiss = iter(engine.score(_HISS, texts, opening) if texts else ())
     return [
-        _NOTHING if doubt and sum(reading.log_probabilities) - next(over_hiss) < _LEAST_GAIN else reading
+        NOTHING if doubt and sum(reading.log_probabilities) - next(over_hiss) < _LEAST_GAIN else reading
         for reading, doubt in zip(readings, doubted, strict=True)
     ]

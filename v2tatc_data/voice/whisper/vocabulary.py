@@ -1,8 +1,12 @@
 """A checkpoint's tokenizer. Fine-tunes often ship only part of one, or none."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
+import numpy as np
+from faster_whisper.tokenizer import Tokenizer as WhisperTokenizer
 from tokenizers import ByteLevelBPETokenizer, Tokenizer
 
 from v2tatc_data.errors import FileError
@@ -11,6 +15,19 @@ from v2tatc_data.voice.whisper.checkpoint import read_json
 # OpenAI released three vocabularies, told apart by their size.
 _STOCK = {51_864: "openai/whisper-tiny.en", 51_865: "openai/whisper-tiny", 51_866: "openai/whisper-large-v3-turbo"}
 _TIMESTAMPS = 1501
+
+
+class Vocabulary:
+    """Of a converted model. No text holds an `unspoken` token, and none begins with a `wordless` one."""
+
+    def __init__(self, folder: Path) -> None:
+        self.special = WhisperTokenizer(Tokenizer.from_file(str(folder / "tokenizer.json")), multilingual=False)
+        self.unspoken = np.array(self.special.non_speech_tokens)
+        self.wordless = np.setdiff1d(wordless_tokens(self.special.tokenizer), self.special.eot)
+        self.piece: Callable[[int], str] = cache(lambda token: self.special.decode([token]))
+
+    def starts_word(self, token: int) -> bool:
+        return self.piece(token)[:1].isspace()
 
 
 def read_tokenizer(folder: Path, size: int) -> Tokenizer:
