@@ -72,24 +72,31 @@ def listen(turn: Turn, likely: Matrix, cast: Cast, listener: Listener) -> None:
     best_real = int(lift[: len(real)].argmax())
     usual = np.logaddexp.reduce([_UNHEARD, *np.delete(lift[: len(real)], best_real)]) - np.log(len(real))
     for best in sorted({best_real, int(lift.argmax())}):
-        if lift[best] >= max(_HEARD, usual + _STANDS_OUT):
-            field = dict.fromkeys([*_with_twins(aircraft[best]), *_as_heard(aircraft[best], turn)])
-            own, *others = _score(turn, [_spellings(_written(callsign, cast)) for callsign in field], listener)
-            if own + _TIE >= max(others):
-                turn.audio[tried[best]] = float(np.exp(min(lift[best] - usual, np.log(_MOST_WEIGHT))))
+        if lift[best] >= max(_HEARD, usual + _STANDS_OUT) and _beats_rivals(turn, aircraft[best], cast, listener):
+            turn.audio[tried[best]] = float(np.exp(min(lift[best] - usual, np.log(_MOST_WEIGHT))))
+
+
+def _beats_rivals(turn: Turn, callsign: Callsign, cast: Cast, listener: Listener) -> bool:
+    """Twins are tried whole and in the spelling that suits the callsign best. The text's number is tried in all."""
+    by_spelling = _score(turn, [[text] for text in _spellings(_written(callsign, cast))], listener)
+    kept = 0, int(by_spelling.argmax())
+    twins = [[_spellings(_written(twin, cast))[at] for at in kept] for twin in _with_twins(callsign)]
+    heard = [_spellings(_written(each, cast)) for each in _as_heard(callsign, turn)]
+    own, *others = _score(turn, twins + heard, listener)
+    return bool(own + _TIE >= max(others))
 
 
 def _score(turn: Turn, spellings: Sequence[Sequence[str]], listener: Listener) -> Matrix:
     """Of each callsign, however it is spelled. A pilot's first call may name the station before it."""
     openings = ["", station[0]] if (station := _STATION.match(turn.text)) else [""]
-    texts = [[opening + text for opening in openings for text in own] for own in spellings]
+    texts = [[opening + text for opening in openings for text in dict.fromkeys(own)] for own in spellings]
     scores = iter(listener.score(turn.call.id, list(chain.from_iterable(texts))))
     return np.array([np.logaddexp.reduce(list(islice(scores, len(own)))) for own in texts])
 
 
 def _spellings(written: str) -> list[str]:
     """Whisper seldom writes "ten oh four" as 1004, so a twin that it writes whole would win."""
-    return list(dict.fromkeys([written, *(seam.sub("-", written) for seam in _SEAMS)]))
+    return [written, *(seam.sub("-", written) for seam in _SEAMS)]
 
 
 def _as_heard(callsign: Callsign, turn: Turn) -> list[Callsign]:
@@ -106,8 +113,8 @@ def _written(callsign: Callsign, cast: Cast) -> str:
 
 
 def _with_twins(callsign: Callsign) -> Iterator[Callsign]:
+    yield callsign
     form = callsign.forms[0]
-    yield callsign._replace(forms=(form,))
     for at, character in enumerate(form):
         others = digits[at == 0 :] if character.isdigit() else ascii_uppercase[:: 26 // _LETTERS_TRIED]
         for other in others.replace(character, ""):

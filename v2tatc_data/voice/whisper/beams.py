@@ -18,7 +18,7 @@ from v2tatc_data.voice.whisper.vocabulary import Vocabulary
 _TOKENS_TRIED = 12
 _TOKENS_PAST = 3  # attention strays for a token or two, and comes back
 # In nats.
-_GAP = 3.0  # behind the best text, at which one is given up
+_GAP, _GAP_PER_BEAM = 1.75, 0.25  # behind the best text, at which one is given up
 _REACH = 6.0  # behind the likeliest token, past which no bonus can save one
 _CATCH_UP = 1.0  # what an open text may yet gain on a closed one
 _CUT = 1.0  # the price of closing a text that would have gone on into the next clip
@@ -86,8 +86,9 @@ class Beams:
     def _prune(self, options: Sequence[Text], best: Text, deepest: int) -> tuple[list[Text], Text]:
         """The texts to go on with, and the best that is finished."""
         beams: dict[object, Text] = {}
+        gap = _GAP + _GAP_PER_BEAM * self._opening.beams
         for text in options if self._opening.timed else options[:1]:
-            if len(beams) == self._opening.beams or text.score < max(options[0].score - _GAP, best.score - _CATCH_UP):
+            if len(beams) == self._opening.beams or text.score < max(options[0].score - gap, best.score - _CATCH_UP):
                 break
             if text.unread and not ends_in_loop(text.tokens) and self._line.depth(text.last) + 1 < deepest:
                 beams.setdefault(self._spelling(text), text)
@@ -120,19 +121,11 @@ class Beams:
         glance = self._line.focus[text.last]
         pace, price = text.pace.after(glance) if self._opening.timed else (text.pace, 0)
         options, places, base = [], (*text.places, text.last), text.score - text.wording.bonus - price
-        for token in likely[np.argsort(-words[likely], kind="stable")[:_TOKENS_TRIED]].tolist():
+        likely = likely[np.argsort(-words[likely], kind="stable")[:_TOKENS_TRIED]]
+        for token, log in zip(likely.tolist(), words[likely].tolist(), strict=True):
             wording = text.wording.plus(self._vocabulary.piece(token)) if self._opening.phrases else text.wording
-            options.append(
-                text._replace(
-                    unread=(token,),
-                    score=base + float(words[token]) + wording.bonus,
-                    tokens=(*text.tokens, token),
-                    places=places,
-                    log_probabilities=(*text.log_probabilities, float(words[token])),
-                    pace=pace,
-                    wording=wording,
-                )
-            )
+            longer = (*text.tokens, token), places, (*text.log_probabilities, log), wording, text.inside
+            options.append(Text(text.last, (token,), text.since, pace, base + log + wording.bonus, *longer))
         return options
 
     def _with_timestamps(self, text: Text, row: Floats) -> list[Text]:

@@ -20,7 +20,7 @@ from v2tatc_data.voice.whisper.records import Opening, Reading
 from v2tatc_data.voice.whisper.search import read_window
 from v2tatc_data.voice.whisper.vocabulary import Vocabulary
 
-_LINES = 8  # with their beams, enough for matrix products to run at full speed
+_LINES = 12  # with their beams, enough for matrix products to run at full speed
 _KEPT_CLIPS = 64  # encoded, since a clip in doubt is read or scored more than once
 
 

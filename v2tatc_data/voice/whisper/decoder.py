@@ -61,20 +61,17 @@ class Decoder:
         return [self._by_head(both, 2) for both in projected]
 
     def step(self, steps: Sequence[Step]) -> list[Floats]:
-        """For each step, the state after each of its tokens."""
+        """For each step, the state after each of its tokens. The lines share one prompt."""
         lines, edges = [step.line for step in steps], np.cumsum([0, *(len(step.tokens) for step in steps)])
         rows = list(map(slice, edges[:-1], edges[1:]))
         seen = [step.line.add(step.parents) for step in steps]
-        positions = np.concatenate([own.sum(axis=1) - 1 for own in seen])
+        positions = np.concatenate([line.start + own.sum(axis=1) - 1 for line, own in zip(lines, seen, strict=True)])
         state = self._embeddings[[token for step in steps for token in step.tokens]] + self._positions[positions]
         masks = [np.where(own, np.float32(0), np.float32(-np.inf)) for own in seen]
         focus: list[list[Floats]] = [[] for _ in lines]
         for index, layer in enumerate(self._layers):
             fused = self._by_head(layer["before"].run(None, {"state": state})[0], 3)
-            read = np.empty_like(fused[0])
-            for line, own, mask in zip(lines, rows, masks, strict=True):
-                keys, values = line.remember(index, fused[1:, :, own])
-                read[:, own] = _times(_softmax(_times(_scaled(fused[0, :, own]), keys.mT) + mask), values)
+            read = _read(index, fused, lines, rows, masks)
             state, asked = layer["between"].run(None, {"state": state, "read": _joined(read)})
             queries = _scaled(self._by_head(asked, 1)[0])
             for line, own, heads in zip(lines, rows, focus, strict=True):
@@ -96,6 +93,20 @@ class Decoder:
 
     def _by_head(self, fused: Floats, parts: int) -> Floats:
         return np.ascontiguousarray(fused.reshape(len(fused), parts, self._heads, -1).transpose(1, 2, 0, 3))
+
+
+def _read(layer: int, fused: Floats, lines: Sequence[Line], rows: Sequence[slice], masks: Sequence[Floats]) -> Floats:
+    """Each token's attention to its text. That to the prompt is one product for all of them."""
+    prompt_keys, prompt_values = lines[0].prompt.memory(layer) if lines[0].prompt else fused[1:, :, :0]
+    queries = _scaled(fused[0])
+    read = np.empty_like(queries)
+    prompted = queries @ prompt_keys.mT
+    for line, own, mask in zip(lines, rows, masks, strict=True):
+        keys, values = line.remember(layer, fused[1:, :, own])
+        weights = _softmax(np.concatenate([prompted[:, own], _times(queries[:, own], keys.mT) + mask], axis=2))
+        prompted[:, own], read[:, own] = weights[:, :, : line.start], _times(weights[:, :, line.start :], values)
+    read += prompted @ prompt_values
+    return read
 
 
 def _times(rows: Floats, matrices: Floats) -> Floats:

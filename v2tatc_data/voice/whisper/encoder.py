@@ -32,8 +32,10 @@ class Encoder:
         frames = min(frames_in(sound) + _SILENT_FRAMES, WINDOW_FRAMES)
         inputs = {"mel": spectrogram(sound, self._bands, frames)[None]}
         for layer, (keys, values, groups) in enumerate(zip(self._keys, self._values, self._groups, strict=True)):
-            weights = np.broadcast_to(padding.log_weights(groups, frames)[:, None, None], (*keys.shape[:2], 1))
-            inputs[f"keys{layer}"], inputs[f"values{layer}"] = np.concatenate([keys, weights], axis=2), values
+            left, weights = padding.left_after(groups, frames)
+            column = np.broadcast_to(weights[:, None, None], (len(left), keys.shape[1], 1))
+            inputs[f"keys{layer}"] = np.concatenate([keys[left], column], axis=2)
+            inputs[f"values{layer}"] = values[left]
         return np.asarray(self._graph.run(["frames"], inputs)[0])
 
 

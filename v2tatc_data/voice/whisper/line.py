@@ -9,19 +9,19 @@ from v2tatc_data.voice.whisper.alignment import Glance
 from v2tatc_data.voice.whisper.features import Floats
 from v2tatc_data.voice.whisper.view import Memory, View
 
-_SPARE_PLACES = 96
+_SPARE_PLACES = 64
 
 
 class Line:
-    """Each token has a place, and sees only the places of its own text."""
+    """Each token has a place, and sees only the `prompt` and the places of its own text."""
 
     def __init__(self, view: View, prompt: "Line | None" = None) -> None:
-        self.view = view
+        self.view, self.prompt = view, prompt
+        self.start: int = prompt.length if prompt else 0
         self.focus: dict[int, Glance] = {}
-        self._text: dict[int, Floats] = dict(prompt._text) if prompt else {}
-        self._before: NDArray[np.bool_] = prompt._before if prompt else np.zeros((0, 0), bool)
-        self.length: int = prompt.length if prompt else 0
-        self._keep(np.arange(self.length))
+        self._text: dict[int, Floats] = {}
+        self._before: NDArray[np.bool_] = np.zeros((0, 0), bool)
+        self.length: int = 0
 
     def add(self, parents: Sequence[int]) -> NDArray[np.bool_]:
         """Make places, and give for each the places of its text so far."""
@@ -41,6 +41,9 @@ class Line:
         if layer not in self._text:
             self._text[layer] = np.empty((2, heads, len(self._before), depth), np.float32)
         self._text[layer][:, :, self.length - new : self.length] = keys_values
+        return self.memory(layer)
+
+    def memory(self, layer: int) -> Memory:
         return self._text[layer][:, :, : self.length]
 
     def note_focus(self, weights: Floats) -> None:

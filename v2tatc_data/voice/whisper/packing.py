@@ -11,7 +11,7 @@ from v2tatc_data.voice.whisper.cleaning import loop_end
 from v2tatc_data.voice.whisper.features import FRAME_SAMPLES, frames_in
 from v2tatc_data.voice.whisper.records import NOTHING, Reading
 
-_MOST_FRAMES = 1450  # Whisper takes a sentence in a window's last second to be cut off, and leaves it out
+FULL_FRAMES = 1450  # Whisper takes a sentence in a window's last second to be cut off, and leaves it out
 _OVERRUN = 8  # frames by which a token's end may be placed late
 
 
@@ -29,11 +29,11 @@ class Window:
         return np.concatenate([np.pad(clip, (0, -len(clip) % FRAME_SAMPLES)) for clip in self.clips])
 
 
-def pack(clips: Sequence[Samples]) -> list[Window]:
+def pack(clips: Sequence[Samples], most_frames: int = FULL_FRAMES) -> list[Window]:
     """In order, and no clip is cut. A clip that is too long to share a window has its own."""
     groups: list[list[Samples]] = []
     for clip in clips:
-        if not groups or sum(map(frames_in, [*groups[-1], clip])) > _MOST_FRAMES:
+        if not groups or sum(map(frames_in, [*groups[-1], clip])) > most_frames:
             groups.append([])
         groups[-1].append(clip)
     return [Window(tuple(group)) for group in groups]

@@ -58,7 +58,14 @@ def means(states: Floats, groups: NDArray[np.intp]) -> Floats:
     return np.tensordot(members / np.maximum(members.sum(axis=1, keepdims=True), 1), states, 1)
 
 
-def log_weights(groups: NDArray[np.intp], frames: int) -> Floats:
-    """What to add to each group's attention score, for a clip that takes up the window's first `frames`."""
-    counts = np.bincount(groups[frames:], minlength=GROUPS + 1)[:GROUPS]
+def left_after(groups: NDArray[np.intp], frames: int) -> tuple[NDArray[np.intp], Floats]:
+    """The groups of silence that remain when sound takes up a window's first `frames`, and their log weights."""
+    weights = log_weights(groups[frames:])
+    left = np.flatnonzero(weights >= 0)
+    return left, weights[left]
+
+
+def log_weights(groups: NDArray[np.intp]) -> Floats:
+    """What to add to each group's attention score, so that it counts as these frames do."""
+    counts = np.bincount(groups, minlength=GROUPS + 1)[:GROUPS]
     return np.log(np.maximum(counts, 1e-20)).astype(np.float32)

@@ -31,7 +31,9 @@ def read_window(
     for clip, (low, high) in zip(window.clips, pairwise(window.edges), strict=True):
         stamp = special.timestamp_begin + low if opening.timed else special.no_timestamps
         lead = (stamp, stamp) if readings else (*opening.task, stamp)
-        carried = bool(readings) and opening.carries and line.length + len(lead) + token_limit(clip) < _PLACES
+        carried = (
+            bool(readings) and opening.carries and len(lead) + token_limit(clip) < _PLACES - line.start - line.length
+        )
         if readings and not carried:
             line.settle(opened)
             lead = (stamp,)

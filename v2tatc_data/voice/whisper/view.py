@@ -25,9 +25,9 @@ class View:
 
     def __init__(self, frames: Floats, listen: Callable[[Floats], list[Memory]], silence: Merged, whole: bool) -> None:
         self._frames, self._listen = frames, listen
-        self._silence = padding.log_weights(silence.groups, len(frames))
+        left, self._silence = padding.left_after(silence.groups, len(frames))
         self._groups = None if whole else padding.group(frames)
-        self.span, self.memory, self.bias = range(0), silence.memory, self._silence
+        self.span, self.memory, self.bias = range(0), [layer[:, :, left] for layer in silence.memory], self._silence
         if self._groups is not None:
             self.memory = _joined(self.memory, listen(padding.means(frames, self._groups)))
         self.merged = self.memory[0].shape[2]
@@ -42,7 +42,7 @@ class View:
         kept = [layer[:, :, self.merged + span.start - self.span.start :] for layer in self.memory]
         fresh = self._frames[max(span.start, self.span.stop) : span.stop]
         self.span, self.memory = span, _joined(groups, kept, *([self._listen(fresh)] if len(fresh) else []))
-        unseen = [] if self._groups is None else [padding.log_weights(np.delete(self._groups, span), 0)]
+        unseen = [] if self._groups is None else [padding.log_weights(np.delete(self._groups, span))]
         self.bias = np.concatenate([self._silence, *unseen, np.zeros(len(span))], dtype=np.float32)
 
 
