@@ -64,21 +64,25 @@ def word_errors(said: Iterable[str], heard: Iterable[str]) -> dict[str, Any]:
     return {"wer": round(jiwer.wer(reference, hypothesis), 3), "words": len(reference.split())}
 
 
-def quality(capture: Path, dataset: Path, labels: Path, heard: Iterable[str]) -> dict[str, Any]:
+def quality(dataset: Path, labels: Path, said: list[str], heard: Iterable[str]) -> dict[str, Any]:
     score = score_labels(dataset, labels)
     links = {"linked": score.found, "tracked": score.tracked, "wrong": score.pairs - score.right}
-    if not (truth := capture / "truth" / "calls.csv").exists():
-        return links
-    with truth.open(newline="") as file:
+    return links | (word_errors(said, heard) if said else {})
+
+
+def simulated_texts(capture: Path) -> list[str]:
+    with (capture / "truth" / "calls.csv").open(newline="") as file:
         calls = sorted(csv.DictReader(file), key=lambda call: (call["feed"], int(call["start_ms"])))
-    return links | word_errors([call["text"] for call in calls], heard)
+    return [call["text"] for call in calls]
 
 
-def on_capture(model: str, capture: Path, labels: Path, keep: Path, work: Path) -> Iterator[dict[str, Any]]:
+def on_capture(
+    model: str, capture: Path, labels: Path, said: list[str], keep: Path, work: Path
+) -> Iterator[dict[str, Any]]:
     prepare_model(Transcription(model=model))
     ours_s = build_cpu_s(capture, work / "ours", model)
     heard = scan(work / "ours", "transmissions").sort("feed", "start_ms").select("text").collect()["text"]
-    yield {"run": "v2tatc build", "cpu_s": round(ours_s, 1), **quality(capture, work / "ours", labels, heard)}
+    yield {"run": "v2tatc build", "cpu_s": round(ours_s, 1), **quality(work / "ours", labels, said, heard)}
     files = sorted(capture.rglob("*.mp3"))
     for peer in PEERS:
         result = run_peer(peer, model, files, keep)
@@ -86,7 +90,7 @@ def on_capture(model: str, capture: Path, labels: Path, keep: Path, work: Path) 
         build_cpu_s(supplied, work / peer, model)
         texts = [text for found in result["segments"] for _, _, text in found]
         cost = {"cpu_s": round(result["cpu_s"], 1), "times_ours": round(result["cpu_s"] / ours_s, 2)}
-        yield {"run": peer, **cost, **quality(capture, work / peer, labels, texts)}
+        yield {"run": peer, **cost, **quality(work / peer, labels, said, texts)}
 
 
 def on_clips(model: str, folder: Path, keep: Path) -> Iterator[dict[str, Any]]:
@@ -106,6 +110,7 @@ def main() -> None:
     parser.add_argument("--model", default=Transcription().model)
     parser.add_argument("--capture", type=Path, help="simulated, with speech and no overlap between its files")
     parser.add_argument("--clips", action="store_true")
+    parser.add_argument("--said", type=Path, help="a text of the Newark capture, a call to a line, for word errors")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the peers' results for this model and input")
     given = parser.parse_args()
     with TemporaryDirectory() as temporary:
@@ -115,10 +120,12 @@ def main() -> None:
         if given.clips:
             rows = on_clips(given.model, Path(os.environ["V2TATC_FIELD_DATA"], "us-clips"), keep)
         elif given.capture:
-            rows = on_capture(given.model, given.capture, given.capture / "truth" / "labels.csv", keep, work)
+            labels, said = given.capture / "truth" / "labels.csv", simulated_texts(given.capture)
+            rows = on_capture(given.model, given.capture, labels, said, keep, work)
         else:
             labels = Path(os.environ["V2TATC_REFERENCE_DATA"], "linking", "newark-labels.csv")
-            rows = on_capture(given.model, Path(os.environ["V2TATC_FIELD_DATA"], "newark"), labels, keep, work)
+            said = given.said.read_text(encoding="utf-8").splitlines() if given.said else []
+            rows = on_capture(given.model, Path(os.environ["V2TATC_FIELD_DATA"], "newark"), labels, said, keep, work)
         for row in rows:
             print(json.dumps(row), flush=True)
 

@@ -66,8 +66,8 @@ def write_table(path: Path, rows: Dataset, texts: list[str]) -> Path:
 
 
 def transcribe(rows: Dataset, model_name: str, folder: Path) -> dict[str, Path]:
-    """A table for each level of noise, made by the recogniser that `v2tatc build --model` uses."""
-    recogniser = load_recogniser(Transcription(model=model_name), torch.get_num_threads())
+    """A table for each level of noise. Both models read each clip alone, as a build has a fine-tune do."""
+    recogniser = load_recogniser(Transcription(model=model_name, pack=False), torch.get_num_threads())
     folder.mkdir(parents=True, exist_ok=True)
     tables = {}
     for level, snr_db in TEST_SNR_DB.items():
