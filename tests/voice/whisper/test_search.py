@@ -25,9 +25,9 @@ def test_a_texts_bonus_does_not_depend_on_its_tokens(cuts):
     assert bonus(*(text[a:b] for a, b in pairwise(edges))) == bonus(text) > 10
 
 
-@given(st.integers(1, 9999), st.sampled_from(["United", "Delta", "Speedbird", "Brickyard"]))
-def test_no_aircraft_is_favoured(number, operator):
-    assert bonus(f" {operator} {number}, go around") == bonus(" Lufthansa 400, go around")
+@given(st.integers(1, 9999), st.sampled_from(["United", "American", "Speedbird", "Brickyard"]))
+def test_no_operator_or_number_is_favoured(number, operator):
+    assert bonus(f" {operator} {number}, go around") == bonus(" Marmalade 400, go around")
 
 
 def test_a_phrase_earns_more_than_its_words_and_other_speech_nothing():

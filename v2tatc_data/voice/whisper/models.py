@@ -14,13 +14,7 @@ from v2tatc_data.voice.whisper.checkpoint import Checkpoint, find_checkpoint
 _CONVERSION_CODE = (
     "convert ctranslate2_file encoder factors features graph padding torch_file vocabulary weights".split()  # noqa: SIM905
 )
-_READING_CODE = (
-    "voice/whisper",
-    "voice/segment.py",
-    "phraseology/operators.toml",
-    "phraseology/telephony.py",
-    "phraseology/words.py",
-)
+_READING_CODE = ("voice/whisper", "voice/segment.py", "phraseology/words.py")
 # OpenAI's own models, which write timestamps. Most fine-tunes are trained on single calls without them.
 _STOCK = re.compile(r"(openai/|Systran/)?(faster-)?whisper-(tiny|base|small|medium|large(-v\d)?(-turbo)?)(\.en)?")
 

@@ -1,6 +1,6 @@
 """A mild liking for the words of the trade, which settles what the audio leaves open.
 
-It knows every operator's name but not who is present, and all numbers count alike, so it cannot favour an aircraft.
+All numbers count alike, and it knows no operator: a garbled name that became "United" would mislead the linker.
 """
 
 import re
@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from v2tatc_data.phraseology.telephony import load_telephony
 from v2tatc_data.phraseology.words import DIGITS, LETTER_NAMES, MAGNITUDES, TEENS, TENS
 
 # Nats for a known word: alone, after the word that it follows in a phrase, and after two.
@@ -80,12 +79,5 @@ def _table() -> dict[tuple[Words, str], float]:
 
 def _phrases() -> list[Words]:
     lines = Path(__file__).with_name("phrases.txt").read_text(encoding="utf-8").splitlines()
-    telephony = load_telephony()
-    # A callsign earns as a phrase does, or "United 2359" would become "wind 350 at 9".
-    names = [name for code in telephony.codes for name in telephony.names(code)]
-    phrases = [
-        *(line for line in lines if not line.startswith("#")),
-        *(f"{name} {_NUMBER}" for name in names),
-        *LETTER_NAMES.values(),
-    ]
+    phrases = [*(line for line in lines if not line.startswith("#")), *LETTER_NAMES.values()]
     return [tuple(word if word == _NUMBER else _kind(word.lower()) for word in each.split()) for each in phrases]
