@@ -42,7 +42,10 @@ def test_whole_windows_and_stored_padding_hear_the_same(exact, settings, calls):
     clips = [calls[2].clip, calls[3].clip, calls[0].clip]
     for whole, short in zip(exact.transcribe(clips), recogniser.transcribe(clips), strict=True):
         assert jiwer.wer(normalize_text(whole.text), normalize_text(short.text)) < 0.3
-        assert whole.words[-1].start_s == pytest.approx(short.words[-1].start_s, abs=0.5)
+        starts_s = {word.text: word.start_s for word in whole.words}
+        shared = [word for word in short.words if word.text in starts_s]
+        assert len(shared) >= 3
+        assert [word.start_s for word in shared] == pytest.approx([starts_s[word.text] for word in shared], abs=0.5)
 
 
 def test_whole_windows_and_stored_padding_score_alike(exact, recogniser, calls):
