@@ -98,8 +98,9 @@ def on_clips(model: str, folder: Path, keep: Path) -> Iterator[dict[str, Any]]:
     files, said = [folder / each["file"] for each in snippets], [each["reference"] for each in snippets]
     clips = [soundfile.read(file, dtype="float32")[0] for file in files]
     recogniser = load_recogniser(Transcription(model=model))
-    transcripts = [recogniser.transcribe([clip])[0] for clip in clips]  # each on its own, as the peers get them
-    yield {"run": "v2tatc", **word_errors(said, [transcript.text for transcript in transcripts])}
+    alone = [recogniser.transcribe([clip])[0] for clip in clips]  # as the peers get them
+    for run, transcripts in (("v2tatc, each alone", alone), ("v2tatc, together", recogniser.transcribe(clips))):
+        yield {"run": run, **word_errors(said, [transcript.text for transcript in transcripts])}
     for peer in PEERS:
         segments = run_peer(peer, model, files, keep)["segments"]
         yield {"run": peer, **word_errors(said, [text for found in segments for _, _, text in found])}
