@@ -16,6 +16,5 @@ def test_a_matrix_with_few_directions_is_kept_in_two_narrow_ones_whatever_the_si
         assert np.linalg.norm(part - whole) < 0.01 * np.linalg.norm(whole)
 
 
-def test_a_full_matrix_or_a_small_models_is_left_alone():
+def test_a_full_matrix_is_left_alone():
     assert factorise(matrix(1536, 1280, 4000), np.ones(1280, np.float32), 1) is None
-    assert factorise(matrix(3072, 768, 100), np.ones(768, np.float32), 1) is None

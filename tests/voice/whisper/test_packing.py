@@ -15,6 +15,10 @@ def silence(frames):
     return np.zeros(frames * FRAME_SAMPLES, np.float32)
 
 
+def each_a_word(tokens):
+    return list(range(len(tokens) + 1))
+
+
 @given(st.lists(st.integers(1, WINDOW_FRAMES * FRAME_SAMPLES), max_size=8))
 def test_every_clip_lies_whole_and_in_order_at_its_edges(lengths):
     clips = [np.full(length, number, np.float32) for number, length in enumerate(lengths, 1)]
@@ -31,7 +35,7 @@ def test_words_go_back_to_their_clips_though_each_holds_the_pause_before_it(coun
     window = Window(tuple(silence(20 * count + 30) for count in counts))
     ends = [low + 35 + 20 * at for low, count in zip(window.edges, counts, strict=False) for at in range(count)]
     reading = Reading(list(range(len(ends))), [0, *ends], [-0.1] * len(ends))
-    readings = unpack(window, reading, lambda token: True)
+    readings = unpack(window, reading, each_a_word)
     assert [each.tokens for each in readings] == [
         list(range(last - count, last)) for count, last in zip(counts, accumulate(counts), strict=True)
     ]
@@ -40,7 +44,7 @@ def test_words_go_back_to_their_clips_though_each_holds_the_pause_before_it(coun
 
 def test_a_loop_is_not_spread_over_the_next_calls():
     reading = Reading([7, 8, 9] * 6, list(range(0, 190, 10)), [-0.1] * 18)
-    assert unpack(Window((silence(90), silence(90))), reading, lambda token: True) == [NOTHING] * 2
+    assert unpack(Window((silence(90), silence(90))), reading, each_a_word) == [NOTHING] * 2
 
 
 class Scripted:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Generator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from v2tatc_data.voice.whisper.cleaning import ends_in_loop
-from v2tatc_data.voice.whisper.decoder import Step
+from v2tatc_data.voice.whisper.decoder import Step, run_on
 from v2tatc_data.voice.whisper.features import Floats
 from v2tatc_data.voice.whisper.line import Line
 from v2tatc_data.voice.whisper.pace import Pace
@@ -67,21 +68,13 @@ class Beams:
         beams = [Text(self._line.length - 1, lead, self._frames.start, Pace(self._frames, self._frames.start))]
         best, deepest = beams[0]._replace(score=-np.inf), self._line.length + len(lead) + limit
         while beams:
-            step, asked = self._step(beams)
+            step = run_on(self._line, [(text.last, text.unread) for text in beams])
+            asked = [end - 1 for end in accumulate(len(text.unread) for text in beams)]
             beams = [text._replace(last=self._line.length + at) for text, at in zip(beams, asked, strict=True)]
             rows = yield step, asked
             options = [option for text, row in zip(beams, rows, strict=True) for option in self._options(text, row)]
             beams, best = self._prune(sorted(options, key=lambda text: -text.score), best, deepest)
         return best
-
-    def _step(self, beams: Sequence[Text]) -> Asked:
-        tokens, parents, asked = list[int](), list[int](), list[int]()
-        for text in beams:
-            first = self._line.length + len(tokens)
-            parents += [text.last, *range(first, first + len(text.unread) - 1)]
-            tokens += text.unread
-            asked.append(len(tokens) - 1)
-        return Step(self._line, tokens, parents), asked
 
     def _prune(self, options: Sequence[Text], best: Text, deepest: int) -> tuple[list[Text], Text]:
         """The texts to go on with, and the best that is finished."""

@@ -1,6 +1,7 @@
 """Finds a checkpoint on disk or on the Hub, and says exactly which one it is."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _SMALL_FILES = (
     "merges.txt",
     "added_tokens.json",
 )
+_STOCK = re.compile(r"(openai/|Systran/)?(faster-)?whisper-(tiny|base|small|medium|large(-v\d)?(-turbo)?)(\.en)?")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Checkpoint:
     folder: Path
     name: str
     revision: str
+
+    @property
+    def stock(self) -> bool:
+        """Whether its name is that of one of OpenAI's own models."""
+        return bool(_STOCK.fullmatch(self.name))
 
 
 def find_checkpoint(model: str, revision: str | None = None) -> Checkpoint:

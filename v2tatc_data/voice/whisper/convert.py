@@ -16,8 +16,8 @@ from v2tatc_data.voice.whisper.vocabulary import read_tokenizer, token_list, wor
 from v2tatc_data.voice.whisper.weights import Weights
 
 
-def write_onnx(weights: Weights, out: Path) -> None:
-    """In 8 bits, for a CPU."""
+def write_onnx(weights: Weights, out: Path, *, narrow: bool) -> None:
+    """In 8 bits, for a CPU. A `narrow` encoder has some of its matrices replaced by two narrow ones."""
     embeddings = weights["decoder/embeddings/weight"]
     _write_tokenizer(weights, len(embeddings), out)
     np.save(out / "embeddings.npy", embeddings.astype(np.float16))
@@ -26,7 +26,7 @@ def write_onnx(weights: Weights, out: Path) -> None:
     positions = weights["decoder/position_encodings/encodings"]
     np.savez(out / "decoder.npz", heads=weights.heads["decoder"], positions=positions, alignment=alignment)
     write_decoder(weights, out)
-    write_encoder(weights, out)
+    write_encoder(weights, out, narrow=narrow)
     width, bands, _ = weights["encoder/conv1/weight"].shape
     write_padding(out, bands, weights.layers("encoder"), weights.heads["encoder"], width)
 

@@ -12,7 +12,7 @@ from v2tatc_data.voice.whisper.beams import Asked
 from v2tatc_data.voice.whisper.decoder import Decoder, Step, run_on
 from v2tatc_data.voice.whisper.encoder import Encoder
 from v2tatc_data.voice.whisper.engine import Tick, no_tick
-from v2tatc_data.voice.whisper.features import Floats
+from v2tatc_data.voice.whisper.features import Floats, frames_in
 from v2tatc_data.voice.whisper.line import Line
 from v2tatc_data.voice.whisper.packing import Window
 from v2tatc_data.voice.whisper.padding import babble
@@ -21,7 +21,9 @@ from v2tatc_data.voice.whisper.search import read_window
 from v2tatc_data.voice.whisper.vocabulary import Vocabulary
 
 _LINES = 12  # with their beams, enough for matrix products to run at full speed
-_KEPT_CLIPS = 64  # encoded, since a clip in doubt is read or scored more than once
+_LINES_BYTES = 800 << 20  # a large decoder keeps 330 kB for each place, and so has room for fewer lines
+_OTHER_PLACES = 500  # beside its longest clip, a line holds the frames around it, the merged ones and its texts
+_KEPT_CLIPS = 32  # encoded, at up to 10 MB each, since a clip in doubt is read or scored more than once
 
 
 class CpuEngine:
@@ -38,7 +40,7 @@ class CpuEngine:
         searches: dict[int, Generator[Asked, Floats, list[Reading]]] = {}
         asked: dict[int, Asked] = {}
         while waiting or asked:
-            while waiting and len(asked) < _LINES:
+            while waiting and self._fit([windows[index] for index in (*asked, waiting[0])]):
                 window = windows[index := waiting.popleft()]
                 searches[index] = read_window(self._line(window, opening), window, opening, self._vocabulary, tick)
                 asked[index] = next(searches[index])
@@ -53,7 +55,7 @@ class CpuEngine:
     def score(self, clip: Samples, texts: Sequence[Sequence[int]], opening: Opening) -> list[float]:
         """What texts share at their start is read once."""
         line = self._line(Window((clip,)), opening)
-        self._decoder.step([run_on(line, opening.task, line.length - 1)])
+        self._decoder.step([run_on(line, [(-1, opening.task)])])
         whole = [(self._vocabulary.special.no_timestamps, *text) for text in texts]
         starts = list(dict.fromkeys(text[:end] for text in whole for end in range(1, len(text))))
         if not starts:
@@ -63,6 +65,11 @@ class CpuEngine:
         [states] = self._decoder.step([Step(line, [start[-1] for start in starts], parents)])
         after = self._decoder.log_probabilities(states)
         return [float(sum(after[rows[text[:at]], text[at]] for at in range(1, len(text)))) for text in whole]
+
+    def _fit(self, windows: Sequence[Window]) -> bool:
+        """Whether these can be decoded at once."""
+        places = sum(max(map(frames_in, window.clips)) + _OTHER_PLACES for window in windows)
+        return len(windows) == 1 or (len(windows) <= _LINES and places * self._decoder.place_bytes <= _LINES_BYTES)
 
     def _answers(self, asked: list[Asked]) -> list[Floats]:
         states = self._decoder.step([step for step, _ in asked])
@@ -78,5 +85,5 @@ class CpuEngine:
     def _read_prompt(self, prompt: tuple[int, ...]) -> Line:
         """A prompt describes earlier audio, so it is read once, against none of the clips."""
         line = Line(self._decoder.view(self._encoder.encode(babble())))
-        self._decoder.step([run_on(line, prompt, -1)])
+        self._decoder.step([run_on(line, [(-1, prompt)])])
         return line

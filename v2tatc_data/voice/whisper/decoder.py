@@ -27,9 +27,14 @@ class Step(NamedTuple):
     parents: Sequence[int]
 
 
-def run_on(line: Line, tokens: Sequence[int], after: int) -> Step:
-    """The tokens one after another, the first after the place `after`."""
-    return Step(line, tokens, [after, *range(line.length, line.length + len(tokens))][: len(tokens)])
+def run_on(line: Line, runs: Sequence[tuple[int, Sequence[int]]]) -> Step:
+    """Each run is a place, and tokens that follow it one after another."""
+    tokens, parents = list[int](), list[int]()
+    for after, run in runs:
+        first = line.length + len(tokens)
+        parents += [after, *range(first, first + len(run) - 1)]
+        tokens += run
+    return Step(line, tokens, parents)
 
 
 class Decoder:
@@ -45,6 +50,7 @@ class Decoder:
             }
             for layer in range(len(self._alignment))
         ]
+        self.place_bytes: int = 2 * len(self._layers) * self._positions[0].nbytes  # a key and a value in each layer
         self._logits = open_graph(folder / "logits.onnx", threads)
         with np.load(folder / "padding.npz") as stored:
             self._silence = Merged(stored["frame_groups"], self._listen(stored["frames"]))

@@ -7,7 +7,6 @@ from v2tatc_data.voice.whisper.features import Floats
 # With large-v3-turbo on real calls, this share keeps 95% of next-token choices, and 0.94 keeps 81%.
 _KEPT_ENERGY = 0.97
 _GIANTS = 16  # the largest directions count as no more than the next, or they would hold all the energy
-_LEAST_WIDTH = 1280  # the large models; whisper-small would gain a twentieth, and lose words
 _LEAST_RANK = 256
 _RANK_STEP = 32
 _WORTH_IT = 0.85  # the share of the work below which a second product pays
@@ -19,8 +18,6 @@ def factorise(weight: Floats, gains: Floats, parts: int) -> tuple[Floats, Floats
     `gains` gives the size of each input. The outputs fall into `parts` equal runs, which count alike.
     """
     outputs, inputs = weight.shape
-    if inputs < _LEAST_WIDTH:
-        return None
     gains = np.maximum(np.abs(gains), np.median(np.abs(gains)) / 20)
     sizes = np.repeat([np.linalg.norm(part) for part in np.split(weight * gains, parts)], outputs // parts)[:, None]
     even = weight * gains / sizes

@@ -31,7 +31,7 @@ class GpuEngine:
             raise UsageError(
                 f'The model does not load on the GPU ({error}). Set device = "cpu" under [transcription] in the recipe.'
             ) from error
-        self._special, self._starts_word = vocabulary.special, vocabulary.starts_word
+        self._special, self._word_edges = vocabulary.special, vocabulary.word_edges
         self._batches = Batches(batch_size())
 
     def read(self, windows: Sequence[Window], opening: Opening, tick: Tick = no_tick) -> list[Reading]:
@@ -41,10 +41,12 @@ class GpuEngine:
         return [reading for place in np.argsort(order) for reading in readings[place]]
 
     def score(self, clip: Samples, texts: Sequence[Sequence[int]], opening: Opening) -> list[float]:
+        """The clip is encoded once, and copied for each text of a batch."""
+        [frames] = self._batches.map(lambda clips: [np.array(self._encode(clips, to_cpu=True))], [clip])
+
         def score_batch(batch: Sequence[Sequence[int]]) -> list[float]:
-            sounds = [clip] * len(batch)
-            aligned = self._align(self._encode(sounds), sounds, batch, opening)
-            return [sum(_logs(result)) for result in aligned]
+            encoded = ctranslate2.StorageView.from_array(frames.repeat(len(batch), axis=0))
+            return [sum(_logs(result)) for result in self._align(encoded, [clip] * len(batch), batch, opening)]
 
         return self._batches.map(score_batch, texts)
 
@@ -53,7 +55,7 @@ class GpuEngine:
         encoded = self._encode(sounds)
         texts = self._write(encoded, sounds, opening)
         readings = [
-            unpack(window, Reading(text, _edges(aligned.alignments, len(text)), _logs(aligned)), self._starts_word)
+            unpack(window, Reading(text, _edges(aligned.alignments, len(text)), _logs(aligned)), self._word_edges)
             for window, text, aligned in zip(windows, texts, self._align(encoded, sounds, texts, opening), strict=True)
         ]
         for _ in chain.from_iterable(readings):
@@ -77,9 +79,9 @@ class GpuEngine:
             for sound, result in zip(sounds, results, strict=True)
         ]
 
-    def _encode(self, sounds: Sequence[Samples]) -> ctranslate2.StorageView:
+    def _encode(self, sounds: Sequence[Samples], *, to_cpu: bool = False) -> ctranslate2.StorageView:
         windows = np.stack([spectrogram(sound, self._model.n_mels, WINDOW_FRAMES) for sound in sounds])
-        return self._model.encode(ctranslate2.StorageView.from_array(windows))
+        return self._model.encode(ctranslate2.StorageView.from_array(windows), to_cpu=to_cpu)
 
     def _align(
         self,

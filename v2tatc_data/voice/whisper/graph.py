@@ -23,8 +23,8 @@ _RUNTIME = "com.microsoft"
 
 
 class _Graph:
-    def __init__(self, weights: Weights) -> None:
-        self.weights = weights
+    def __init__(self, weights: Weights, *, narrow: bool = False) -> None:
+        self.weights, self.narrow = weights, narrow
         self.model = helper.make_model(
             helper.make_graph([], "whisper", [], []),
             opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
@@ -52,8 +52,8 @@ class _Graph:
         return name
 
 
-def write_encoder(weights: Weights, folder: Path) -> None:
-    graph = _Graph(weights)
+def write_encoder(weights: Weights, folder: Path, *, narrow: bool) -> None:
+    graph = _Graph(weights, narrow=narrow)
     frames = _embed(graph, graph.input("mel"))
     for layer in range(weights.layers("encoder")):
         frames = graph.op("Add", frames, _attend(graph, frames, layer))
@@ -134,10 +134,10 @@ def _normalise(graph: _Graph, frames: str, scope: str) -> str:
 
 
 def _from_normalised(graph: _Graph, frames: str, scope: str) -> str:
-    """A block's first product. In the encoder it is done in two narrow steps where that is cheaper."""
+    """A block's first product. In a narrow graph it is done in two narrow steps where that is cheaper."""
     frames, weight = _normalise(graph, frames, scope), graph.weights[f"{scope}/linear_0/weight"]
     gamma, beta = (graph.weights[f"{scope}/layer_norm/{part}"] for part in ("gamma", "beta"))
-    factors = factorise(weight, gamma, 3 if scope.endswith("attention") else 1) if scope.startswith("encoder") else None
+    factors = factorise(weight, gamma, 3 if scope.endswith("attention") else 1) if graph.narrow else None
     if factors is None:
         return _linear(graph, frames, f"{scope}/linear_0")
     narrow, wide = factors

@@ -1,6 +1,5 @@
 """Makes a model ready: fetched and converted once, for the device that will run it."""
 
-import re
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -15,8 +14,6 @@ _CONVERSION_CODE = (
     "convert ctranslate2_file encoder factors features graph padding torch_file vocabulary weights".split()  # noqa: SIM905
 )
 _READING_CODE = ("voice/whisper", "voice/segment.py", "phraseology/words.py")
-# OpenAI's own models, which write timestamps. Most fine-tunes are trained on single calls without them.
-_STOCK = re.compile(r"(openai/|Systran/)?(faster-)?whisper-(tiny|base|small|medium|large(-v\d)?(-turbo)?)(\.en)?")
 
 
 @dataclass(frozen=True)
@@ -40,19 +37,27 @@ def prepare_model(settings: Transcription) -> ModelInfo:
     checkpoint = find_checkpoint(settings.model, settings.revision)
     device = "cuda" if settings.device == "cuda" or gpu_count(settings) else "cpu"
     runtime = version("ctranslate2" if device == "cuda" else "onnxruntime")
-    pack = bool(_STOCK.fullmatch(checkpoint.name)) if settings.pack is None else settings.pack
-    key = key_of(checkpoint.revision, device, pack, settings.prompts, runtime, code_version(*_READING_CODE))
-    return ModelInfo(key, checkpoint.name, checkpoint.revision, device, pack, converted(checkpoint, device))
+    # OpenAI's own models write timestamps. Most fine-tunes are trained on single calls without them.
+    pack = checkpoint.stock if settings.pack is None else settings.pack
+    folder = converted(checkpoint, device)
+    key = key_of(folder.name, pack, settings.prompts, runtime, code_version(*_READING_CODE))
+    return ModelInfo(key, checkpoint.name, checkpoint.revision, device, pack, folder)
 
 
 def converted(checkpoint: Checkpoint, device: str) -> Path:
     """The checkpoint as ONNX graphs for "cpu", or as a CTranslate2 model for "cuda"."""
     code = code_version(*(f"voice/whisper/{name}.py" for name in _CONVERSION_CODE))
-    return cached("models", key_of(checkpoint.revision, device, code), partial(_convert, checkpoint, device))
+    # The one encoder known to bear it. Smaller ones lose words, and so may what a fine-tune has learnt.
+    narrow = checkpoint.stock and "large-v3" in checkpoint.name
+    key = key_of(checkpoint.revision, device, narrow, code)
+    return cached("models", key, partial(_convert, checkpoint.folder, device, narrow))
 
 
-def _convert(checkpoint: Checkpoint, device: str, out: Path) -> None:
+def _convert(folder: Path, device: str, narrow: bool, out: Path) -> None:
     from v2tatc_data.voice.whisper.convert import write_ctranslate2, write_onnx
     from v2tatc_data.voice.whisper.weights import read_weights
 
-    (write_ctranslate2 if device == "cuda" else write_onnx)(read_weights(checkpoint.folder), out)
+    if device == "cuda":
+        write_ctranslate2(read_weights(folder), out)
+    else:
+        write_onnx(read_weights(folder), out, narrow=narrow)

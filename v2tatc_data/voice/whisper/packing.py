@@ -39,7 +39,7 @@ def pack(clips: Sequence[Samples], most_frames: int = FULL_FRAMES) -> list[Windo
     return [Window(tuple(group)) for group in groups]
 
 
-def unpack(window: Window, reading: Reading, starts_word: Callable[[int], bool]) -> list[Reading]:
+def unpack(window: Window, reading: Reading, word_edges: Callable[[Sequence[int]], list[int]]) -> list[Reading]:
     """Each word goes to the clip in which its first token ends: the pause before a word is counted as part of it.
 
     A text that loops carries one call's words over the next ones, so none of it is dealt out.
@@ -47,7 +47,7 @@ def unpack(window: Window, reading: Reading, starts_word: Callable[[int], bool])
     if len(window.clips) > 1 and loop_end(reading.tokens):
         return [NOTHING] * len(window.clips)
     tokens, edges = reading.tokens, np.array(reading.edges)
-    words = np.array([at for at, token in enumerate(tokens) if not at or starts_word(token)] + [len(tokens)])
+    words = np.array(word_edges(tokens))
     places = np.maximum(edges[words[:-1]], edges[words[:-1] + 1] - _OVERRUN)
     cuts = [0, *words[np.searchsorted(places, window.edges[1:-1])].tolist(), len(tokens)]
     return [

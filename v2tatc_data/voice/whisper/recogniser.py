@@ -95,14 +95,11 @@ class Recogniser:
         return Transcript(" ".join(word.text for word in words), tuple(words))
 
     def _words(self, reading: Reading, start_s: float, end_s: float) -> list[Word]:
-        """A word runs from one token that begins with a space to the next."""
-        tokens = reading.tokens
-        starts = [at for at, token in enumerate(tokens) if not at or self._vocabulary.starts_word(token)]
         times_s = [min(start_s + edge / FRAMES_PER_S, end_s) for edge in reading.edges]
         return [
             Word(text, times_s[first], times_s[last])
-            for first, last in pairwise([*starts, len(tokens)])
-            for text in self._special.decode(tokens[first:last]).split()
+            for first, last in pairwise(self._vocabulary.word_edges(reading.tokens))
+            for text in self._special.decode(reading.tokens[first:last]).split()
         ]
 
 

@@ -27,16 +27,14 @@ def read_window(
 ) -> Generator[Asked, Floats, list[Reading]]:
     """One reading for each clip. It is empty if its text was lost."""
     special, readings = vocabulary.special, list[Reading]()
-    opened = line.length + len(opening.task) - 1
+    last = opened = len(opening.task) - 1
     for clip, (low, high) in zip(window.clips, pairwise(window.edges), strict=True):
         stamp = special.timestamp_begin + low if opening.timed else special.no_timestamps
-        lead = (stamp, stamp) if readings else (*opening.task, stamp)
-        carried = (
-            bool(readings) and opening.carries and len(lead) + token_limit(clip) < _PLACES - line.start - line.length
-        )
-        if readings and not carried:
-            line.settle(opened)
-            lead = (stamp,)
+        lead, carried = (*opening.task, stamp), False
+        if readings:
+            carried = opening.carries and line.start + line.depth(last) + 2 + token_limit(clip) < _PLACES
+            line.settle(last if carried else opened)
+            lead = (stamp, stamp) if carried else (stamp,)
         line.view.look_at(low - _AROUND, high + _AROUND)
         text = yield from Beams(line, vocabulary, opening, range(low, high)).search(lead, token_limit(clip))
         text = text.first(0) if text.pace.lost else text
@@ -47,7 +45,7 @@ def read_window(
             readings[-1] = joined(readings[-1], tail)
         edges = token_edges(np.stack([glance.within(low, high) for glance in glances[late:]], axis=1))
         readings.append(Reading(list(text.tokens[late:]), edges, list(text.log_probabilities[late:])))
-        line.settle(text.last)
+        last = text.last
         tick()
     return readings
 

@@ -1,7 +1,7 @@
 """A checkpoint's tokenizer. Fine-tunes often ship only part of one, or none."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +28,10 @@ class Vocabulary:
 
     def starts_word(self, token: int) -> bool:
         return self.piece(token)[:1].isspace()
+
+    def word_edges(self, tokens: Sequence[int]) -> list[int]:
+        """Word i is `tokens[edges[i]:edges[i + 1]]`. It runs from one token that begins with a space to the next."""
+        return [*(at for at, token in enumerate(tokens) if not at or self.starts_word(token)), len(tokens)]
 
 
 def read_tokenizer(folder: Path, size: int) -> Tokenizer:
