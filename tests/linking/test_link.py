@@ -41,6 +41,33 @@ def test_an_absent_aircrafts_exchange_is_not_given_to_its_neighbour():
     assert who(calls) == ["RPA3503", "RPA3503", None, None]
 
 
+@pytest.mark.parametrize(("rows", "named"), [(pl.concat([SKY, flight("RPA3689")]), "RPA3689"), (SKY, None)])
+def test_a_flight_number_written_as_a_decimal_is_not_its_neighbours(rows, named):
+    calls = [
+        call(10, "Break here at 36.89, runway 4 left, cleared for takeoff"),
+        call(13.5, "4 left, cleared for takeoff"),
+        call(17, "United 1534, hold short of runway 4 left"),
+        call(20.5, "hold short 4 left, United 1534"),
+    ]
+    assert who(calls, rows) == [named, named, "UAL1534", "UAL1534"]
+
+
+@pytest.mark.parametrize(
+    ("text", "linked"),
+    [
+        ("the pressure is 29.92", None),
+        ("over to 27.85", None),
+        ("ground on 21.8", None),
+        ("over to 127.83", None),
+        ("United 27.85, cleared to land", "UAL2785"),
+        ("cleared to land, United 29.92", "UAL2992"),
+    ],
+)
+def test_a_frequency_or_an_altimeter_is_a_flight_number_only_after_a_name(text, linked):
+    rows = pl.concat(flight(f"UAL{number}") for number in (2992, 2785, 2783, 218))
+    assert who([call(10, text)], rows) == [linked]
+
+
 def test_a_digit_off_is_a_slip_only_for_an_aircraft_that_is_also_heard_right():
     slip = call(13.5, "cleared to land, United 1535")
     assert who([call(10, "United 1534, cleared to land"), slip]) == ["UAL1534", "UAL1534"]

@@ -28,6 +28,8 @@ _BRIDGE = 0.02  # a stray word inside the number
 _INSIDE = {"": 1.0, ",": 0.5, "point": 0.1}
 _STOP_INSIDE = 0.02
 _MEGAHERTZ = frozenset(map(str, range(108, 137)))
+_SHORTENED = frozenset(map(str, range(18, 37)))  # before a point: a frequency without its 1, or an altimeter
+_SHORTENED_INSIDE = 3e-4  # only an operator's name makes it a flight number
 _ASIDE = 1e-4
 # Readings below these odds are not worth their time.
 _NEGLIGIBLE_START = 2e-3
@@ -120,7 +122,8 @@ def _extend(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str, float]
         if index > at:
             if token.mark == "point" and characters in _MEGAHERTZ:
                 return
-            cost *= _INSIDE.get(token.mark, _STOP_INSIDE)
+            shortened = token.mark == "point" and characters in _SHORTENED
+            cost *= _SHORTENED_INSIDE if shortened else _INSIDE.get(token.mark, _STOP_INSIDE)
         if not token.kind:
             if cost <= _BRIDGE or token.word in vocabulary.PHRASEOLOGY or len(characters) > 3:
                 return

@@ -14,13 +14,16 @@ from v2tatc_data.phraseology import words
 MAX_CHARACTERS = 2000
 """Half a minute of speech is about 600 characters. What lies past this is a recogniser's loop, and is not read."""
 
-_TOKEN = re.compile(r"([.,;:?!]?)[^\w.,;:?!]*([xX][- ]?[rR]ay\b|[^\W\d_]+(?:'[^\W\d_]+)?|[0-9]+(?:,[05]00\b)?)")
+# Whisper may write "thirty-six eighty-nine" as 36.89. Only an altimeter and a shortened frequency are said so.
+_TWO_PAIRS = r"(?!(?:2[89]|3[01])\.|(?:1[89]|2\d|3[0-6])\.\d[0257])[0-9]{2}\.[0-9]{2}(?!\.?\d)"
+_WORD = r"[xX][- ]?[rR]ay\b|[^\W\d_]+(?:'[^\W\d_]+)?"
+_TOKEN = re.compile(rf"([.,;:?!]?)[^\w.,;:?!]*({_WORD}|{_TWO_PAIRS}|[0-9]+(?:,[05]00\b)?)")
 _LETTER_KEYS = {sound_key(name): letter for name, letter in words.LETTERS.items()}
 _LETTER_NAME = re.compile("|".join(sorted(words.LETTERS, key=len, reverse=True)))
 _RUN_TOGETHER = re.compile(f"(?:{_LETTER_NAME.pattern}){{2,3}}")
 _LIKE_A_LETTER = 0.8  # "Oskar" and "Serra" pass
 _LONGEST_NUMBER = 4
-_JOINED = str.maketrans("", "", "-, ")
+_JOINED = str.maketrans("", "", "-,. ")
 _VOWELS = frozenset("aeiouy")
 
 
