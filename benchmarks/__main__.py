@@ -20,4 +20,5 @@ else:
     print("Skipping transcription: it needs real audio, in V2TATC_FIELD_DATA and V2TATC_REFERENCE_DATA.")
 with tempfile.TemporaryDirectory() as folder:
     run("scale", "--folder", folder)
+    run("tracks", "scale")
     run("commands", "--folder", folder)

@@ -1,16 +1,19 @@
 """Cold builds of simulated captures up to the paper's size, with transcripts supplied.
 
-python -m benchmarks.scale [growth] [cores] [kills] [--folder DIR]
+python -m benchmarks.scale [growth] [cores] [cluster] [kills] [--folder DIR]
 """
 
 import argparse
 import contextlib
+import functools
 import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -65,11 +68,18 @@ def checksums(dataset: Path) -> dict[Path, str]:
     return {path.relative_to(dataset): sha256_of(path) for path in dataset.rglob("*") if path.is_file()}
 
 
+@functools.cache
+def on_two_cores(capture: Path) -> tuple[Cost, Path, dict[Path, str]]:
+    """The build that the others are compared with, and its checksums."""
+    cost, dataset = cold_build(capture, cores=2)
+    return cost, dataset, checksums(dataset)
+
+
 def growth(folder: Path) -> None:
     costs = {}
     for size in ("tenth", "full"):
         capture = capture_of(folder, size)
-        costs[size], dataset = cold_build(capture, cores=2)
+        costs[size], dataset, _ = on_two_cores(capture)
         built, again, bare_s = json.loads(costs[size].output), rebuild(capture, cores=2), bare_cpu_s(capture, dataset)
         print(f"{size}: {built['recordings']} recordings, {built['pairs']} pairs: {costs[size]}")
         print(f"  {costs[size].cpu_s / bare_s:.2f} times the bare cost of {bare_s:.0f} CPU s")
@@ -79,19 +89,36 @@ def growth(folder: Path) -> None:
 
 
 def cores(folder: Path) -> None:
-    capture = capture_of(folder, "tenth")
+    capture = capture_of(folder, "full")
+    two, _, expected = on_two_cores(capture)
     one, dataset = cold_build(capture, cores=1)
-    first = checksums(dataset)
-    two, dataset = cold_build(capture, cores=2)
     print(f"one core: {one}\ntwo cores: {two}")
-    print(f"  {one.wall_s / two.wall_s:.2f} times as fast; the same bytes: {first == checksums(dataset)}")
+    print(f"  {one.wall_s / two.wall_s:.2f} times as fast; the same bytes: {checksums(dataset) == expected}")
+
+
+def cluster(folder: Path) -> None:
+    """One of two Dask workers is killed a third of the way through."""
+    from distributed import LocalCluster
+
+    capture = capture_of(folder, "tenth")
+    local, _, expected = on_two_cores(capture)
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        cache, dataset = Path(temporary, "cache"), Path(temporary, "dataset")
+        options = {"host": "127.0.0.1", "dashboard_address": None, "env": {"V2TATC_CACHE": str(cache)}}
+        with LocalCluster(n_workers=2, threads_per_worker=1, **options) as dask:
+            victim = dask.workers[0].pid
+            threading.Timer(local.wall_s / 3, os.kill, (victim, signal.SIGKILL)).start()
+            cost = cost_of(*V2TATC, "build", capture, dataset, "--scheduler", dask.scheduler_address, cache=cache)
+            if dask.workers[0].pid == victim:
+                raise SystemExit("no worker was killed")
+        print(f"a cluster that lost a worker: {cost.wall_s:.1f} s; the same bytes: {checksums(dataset) == expected}")
 
 
 def kills(folder: Path) -> None:
     """Half the kills meet a cold cache. The rest meet a warm one and an older dataset, so that many hit the writing."""
     capture = capture_of(folder, "small")
-    cold, dataset = cold_build(capture, cores=2)
-    expected, cache, rng = checksums(dataset), Path(f"{capture}-cache"), random.Random(0)
+    cold, dataset, expected = on_two_cores(capture)
+    cache, rng = Path(f"{capture}-cache"), random.Random(0)
     older = Path(f"{capture}-older")
     shutil.rmtree(older, ignore_errors=True)
     cost_of(*V2TATC, "split", dataset, older, "--by", "feed")
@@ -134,7 +161,7 @@ def _killed(capture: Path, after_s: float) -> bool:
 
 
 def main() -> None:
-    parts = {"growth": growth, "cores": cores, "kills": kills}
+    parts = {"growth": growth, "cores": cores, "cluster": cluster, "kills": kills}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--folder", type=Path, help="where to keep the captures and datasets; they take 20 GB")

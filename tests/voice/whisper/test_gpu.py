@@ -55,6 +55,14 @@ def test_whole_windows_and_stored_padding_score_alike(exact, recogniser, calls):
     assert whole[0] > whole[1] + 8
 
 
+def test_a_clip_is_encoded_once_however_many_texts_are_scored(parts, exact, calls, monkeypatch):
+    engine, texts, sounds = parts[0], [f"Delta {number}" for number in range(10)], []
+    alone, encode = [exact.score(calls[3].clip, [text])[0] for text in texts[::9]], engine._encode
+    monkeypatch.setattr(engine, "_encode", lambda clips, **options: sounds.extend(clips) or encode(clips, **options))
+    assert exact.score(calls[3].clip, texts)[::9] == pytest.approx(alone, abs=0.1)
+    assert len(sounds) == 1
+
+
 def test_a_click_says_nothing(exact):
     click, ticks = np.random.default_rng(0).normal(0, 0.1, 200).astype(np.float32), []
     assert exact.transcribe([click], tick=lambda: ticks.append(1))[0].text == ""

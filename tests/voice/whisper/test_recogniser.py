@@ -8,7 +8,8 @@ import pytest
 from v2tatc_data import normalize_text
 from v2tatc_data.errors import UsageError
 from v2tatc_data.voice.records import SAMPLE_RATE, Transcript
-from v2tatc_data.voice.whisper import search
+from v2tatc_data.voice.whisper import cpu, graph, search
+from v2tatc_data.voice.whisper.decoder import Decoder
 from v2tatc_data.voice.whisper.models import prepare_model
 from v2tatc_data.voice.whisper.recogniser import load_recogniser
 
@@ -72,6 +73,26 @@ def test_carried_text_makes_room_before_the_decoder_is_full(settings, calls, mon
     )
     for call, transcript in zip(calls, heard, strict=True):
         assert min(calls, key=lambda other: wer(other.text, transcript.text)) is call
+
+
+@pytest.mark.parametrize(("room_mb", "most"), [(1, 1), (22, 2), (800, 6)])
+def test_no_more_calls_are_decoded_at_once_than_fit_in_memory(settings, calls, monkeypatch, room_mb, most):
+    sizes, step = [], Decoder.step
+    monkeypatch.setattr(cpu, "_LINES_BYTES", room_mb << 20)
+    monkeypatch.setattr(Decoder, "step", lambda self, steps: sizes.append(len(steps)) or step(self, steps))
+    heard = load_recogniser(settings.model_copy(update={"pack": False})).transcribe([call.clip for call in calls])
+    assert max(sizes) == most
+    for call, transcript in zip(calls, heard, strict=True):
+        assert min(calls, key=lambda other: wer(other.text, transcript.text)) is call
+
+
+@pytest.mark.parametrize(("name", "narrowed"), [("whisper-large-v3", True), ("whisper-large-v3-atc", False)])
+def test_a_fine_tunes_encoder_is_kept_whole(settings, tiny, tmp_path, monkeypatch, name, narrowed):
+    tried = []
+    monkeypatch.setenv("V2TATC_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(graph, "factorise", lambda *matrix: tried.append(matrix))
+    prepare_model(settings.model_copy(update={"model": str(shutil.copytree(tiny.folder, tmp_path / name))}))
+    assert bool(tried) is narrowed
 
 
 def test_only_openais_own_models_are_packed_unless_the_recipe_says_so(settings, tiny, tmp_path):
