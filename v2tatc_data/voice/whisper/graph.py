@@ -1,8 +1,9 @@
 """Writes Whisper's arithmetic as 8-bit ONNX graphs.
 
 The encoder is one graph that takes audio of any length. Beside `mel`, each layer takes the keys and values of frames
-that are not in the input (`keys0`, `values0`, ...), and gives back its own (`own_keys0`, ...). That is how a clip
-attends to padding that is never computed. The decoder is cut into the blocks that lie between its attention steps.
+that are not in the input (`keys0`, `values0`, ...), and gives back the first `kept` of its own (`own_keys0`, ...).
+That is how a clip attends to padding that is never computed.
+The decoder is cut into the blocks that lie between its attention steps.
 """
 
 from pathlib import Path
@@ -32,8 +33,8 @@ class _Graph:
         )
         self.parts = self.model.graph
 
-    def input(self, name: str) -> str:
-        self.parts.input.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+    def input(self, name: str, kind: int = onnx.TensorProto.FLOAT) -> str:
+        self.parts.input.append(helper.make_tensor_value_info(name, kind, None))
         return name
 
     def output(self, name: str, value: str) -> None:
@@ -55,8 +56,9 @@ class _Graph:
 def write_encoder(weights: Weights, folder: Path, *, narrow: bool) -> None:
     graph = _Graph(weights, narrow=narrow)
     frames = _embed(graph, graph.input("mel"))
+    kept = graph.input("kept", onnx.TensorProto.INT64)  # the runtime holds every output to the end, wanted or not
     for layer in range(weights.layers("encoder")):
-        frames = graph.op("Add", frames, _attend(graph, frames, layer))
+        frames = graph.op("Add", frames, _attend(graph, frames, layer, kept))
         frames = graph.op("Add", frames, _feed_forward(graph, frames, f"encoder/layer_{layer}/ffn"))
     graph.output("frames", _normalise(graph, frames, "encoder"))
     onnx.save(graph.model, folder / "encoder.onnx")
@@ -104,14 +106,14 @@ def _embed(graph: _Graph, mel: str) -> str:
     return graph.op("Add", frames, graph.op("Slice", positions, [0], graph.op("Shape", frames, end=1)))
 
 
-def _attend(graph: _Graph, frames: str, layer: int) -> str:
+def _attend(graph: _Graph, frames: str, layer: int, kept: str) -> str:
     """The runtime's fast attention takes no bias, so the padding's weights ride in one more place of each key."""
     scope, heads = f"encoder/layer_{layer}/self_attention", graph.weights.heads["encoder"]
     depth = len(graph.weights[f"{scope}/layer_norm/gamma"]) // heads
     fused = graph.op("Reshape", _from_normalised(graph, frames, scope), [0, 3, heads, depth])
     queries, keys, values = (graph.op("Gather", fused, part, axis=1) for part in range(3))
-    graph.output(f"own_keys{layer}", keys)
-    graph.output(f"own_values{layer}", values)
+    graph.output(f"own_keys{layer}", graph.op("Slice", keys, [0], kept))
+    graph.output(f"own_values{layer}", graph.op("Slice", values, [0], kept))
     queries = graph.op("Pad", queries, [0, 0, 0, 0, 0, 1], np.float32(depth**0.5))
     keys = graph.op("Concat", graph.op("Pad", keys, [0, 0, 0, 0, 0, 1]), graph.input(f"keys{layer}"), axis=0)
     values = graph.op("Concat", values, graph.input(f"values{layer}"), axis=0)

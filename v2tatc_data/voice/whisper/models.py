@@ -27,6 +27,10 @@ class ModelInfo:
     pack: bool
     folder: Path = field(compare=False)
 
+    @property
+    def size_bytes(self) -> int:
+        return sum(file.stat().st_size for file in self.folder.iterdir())
+
 
 def gpu_count(settings: Transcription | None = None) -> int:
     """The cards on this machine that a build with these settings will use."""
