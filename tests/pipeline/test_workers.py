@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -74,6 +75,14 @@ def test_killed_and_interrupted_builds_end_in_the_same_bytes(small_capture, smal
         entry.write_bytes(entry.read_bytes()[::-1])
     build(small_capture, out, workers=2)
     assert contents(out) == contents(small_dataset)
+
+
+@pytest.mark.parametrize(("count", "model_gb", "threads"), [(None, 0.9, 1), (None, 2.0, 2), (2, 2.0, 1)])
+def test_a_large_model_gets_fewer_workers_with_more_threads(monkeypatch, count, model_gb, threads):
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=7 << 30))
+    with open_workers(count) as workers:
+        assert workers.for_model(10, 0, int(model_gb * 1e9))[1] == threads
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(small_capture, small_dataset, cold_cache, tmp_path):

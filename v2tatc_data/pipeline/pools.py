@@ -17,7 +17,8 @@ from v2tatc_data.cache import cache_root
 from v2tatc_data.errors import UsageError, V2tatcError
 from v2tatc_data.work import Result, Unit
 
-_WORKER_BYTES = 3 << 30  # a worker holds the default model and one decoded recording
+_WORKER_BYTES = 2 << 30  # one decoded recording, and a model's working memory
+_USUAL_MODEL_BYTES = 1 << 30
 _AHEAD = 4  # units queued for each worker: enough to ride out a slow one, few enough to keep memory flat
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
 
@@ -70,10 +71,11 @@ def usable_cores() -> int:
     return int(loky.cpu_count())
 
 
-def default_workers() -> int:
+def default_workers(model_bytes: int = 0) -> int:
     import psutil
 
-    return max(1, min(usable_cores(), int(psutil.virtual_memory().total // _WORKER_BYTES)))
+    each = _WORKER_BYTES + max(model_bytes, _USUAL_MODEL_BYTES)
+    return max(1, min(usable_cores(), int(psutil.virtual_memory().total // each)))
 
 
 def local_pool(workers: int) -> Pool:

@@ -102,7 +102,7 @@ def _ear(whisper: ModelInfo | None, recipe: Recipe, takes: Sequence[Take], worke
     untranscribed = sum(map(_needs_model, takes))
     if not whisper or not untranscribed:
         return None, workers.run
-    run, threads = workers.for_model(untranscribed, gpu_count(recipe.transcription))
+    run, threads = workers.for_model(untranscribed, gpu_count(recipe.transcription), whisper.size_bytes)
     return Ear(recipe.transcription, whisper.key, threads), run
 
 
