@@ -20,7 +20,7 @@ _SPAN_STEPS = 3  # a turn or a climb is measured over 15 s
 _TAXIING_MPS = 2.0
 _TURNING_DEG = 10.0
 _CLIMBING_M = 35.0
-_PLACE = ("time_ms", "latitude", "longitude", "height_m")
+_PLACE = ("latitude", "longitude", "height_m")
 _CLIMB_MPS, _SINK_MPS = 10.0, 3.5
 _LOW_M, _NEAR_M = 300.0, 8000.0
 _PEAK_S = 150.0  # the weight of a manoeuvre is this over its spread
@@ -65,19 +65,20 @@ def manoeuvres(flight: pl.DataFrame) -> dict[str, Seconds]:
     def onsets(state: NDArray[np.bool_]) -> Seconds:
         return np.asarray(grid[1:][state[1:] & ~state[:-1]] + _STEP_S)
 
-    track = flight["track_deg"].cast(pl.Float64).fill_null(strategy="forward").fill_null(strategy="backward")
-    turn, climb = (
-        change(np.unwrap(track.to_numpy(), period=360)),
-        change(flight["height_m"].cast(pl.Float64).to_numpy()),
-    )
-    aloft = ~flight["on_ground"].fill_null(False)
-    grounded = np.interp(grid, times_s, (~aloft).cast(pl.Float64).to_numpy()) > 0  # a lift-off is no ordered climb
-    speed = np.interp(grid, times_s, flight["ground_speed_mps"].fill_null(0).to_numpy())
-    before, after = aloft.shift(1, fill_value=False), aloft.shift(-1, fill_value=False)
-    climbing = flight["vertical_rate_mps"].fill_null(0)
+    def column(name: str) -> NDArray[np.float64]:
+        return np.array(flight[name].to_numpy(), np.float64)
+
+    track, place = column("track_deg"), np.stack([times_s, *map(column, _PLACE)], axis=1)
+    track[np.isfinite(track)] = np.unwrap(track[np.isfinite(track)], period=360)
+    turn, climb = change(track), change(column("height_m"))
+    aloft = column("on_ground") != 1
+    grounded = np.interp(grid, times_s, ~aloft) > 0  # a lift-off is no ordered climb
+    speed = np.interp(grid, times_s, np.nan_to_num(column("ground_speed_mps")))
+    before, after = np.append(False, aloft[:-1]), np.append(aloft[1:], False)
+    climbing = np.nan_to_num(column("vertical_rate_mps"))
     return {
-        "takeoff": _on_runway(flight.filter(aloft & ~before & (climbing >= 0)), -1 / _CLIMB_MPS),
-        "landing": _on_runway(flight.filter(aloft & ~after & (climbing <= 0)), 1 / _SINK_MPS),
+        "takeoff": _on_runway(place[aloft & ~before & (climbing >= 0)], -1 / _CLIMB_MPS),
+        "landing": _on_runway(place[aloft & ~after & (climbing <= 0)], 1 / _SINK_MPS),
         "taxi": onsets(speed > _TAXIING_MPS),
         "left": onsets(turn < -_TURNING_DEG),
         "right": onsets(turn > _TURNING_DEG),
@@ -86,13 +87,13 @@ def manoeuvres(flight: pl.DataFrame) -> dict[str, Seconds]:
     }
 
 
-def _on_runway(reports: pl.DataFrame, seconds_per_m: float) -> Seconds:
+def _on_runway(reports: NDArray[np.float64], seconds_per_m: float) -> Seconds:
     """From first or last reports in the air, when the wheels left or met a runway. Receivers seldom see that itself."""
     times_s = []
-    for time_ms, latitude, longitude, height_m in reports.select(_PLACE).drop_nulls().iter_rows():
+    for time_s, latitude, longitude, height_m in reports[np.isfinite(reports).all(axis=1)].tolist():
         airport, distance_m = nearest_airport(round(latitude, 2), round(longitude, 2))
         if (above_m := max(height_m - airport.elevation_m, 0.0)) < _LOW_M and distance_m < _NEAR_M:
-            times_s.append(time_ms / 1000 + above_m * seconds_per_m)
+            times_s.append(time_s + above_m * seconds_per_m)
     return np.array(times_s)
 
 

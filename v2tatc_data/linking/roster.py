@@ -1,9 +1,7 @@
 """The aircraft that may be spoken to, searchable by the characters that would be heard."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
@@ -34,34 +32,36 @@ class Roster:
         self.unlisted = _UNLISTED + _UNLISTED_PER_GAP * (self.size - len(aircraft))
         self.names = Names(self.fleet, telephony)
         self.aircraft: list[Callsign] = []
+        self._owners: dict[str, list[tuple[int, float]]] = {}  # of each form: an aircraft, and the form's share
         self.add(aircraft)
 
     def add(self, aircraft: Iterable[Callsign]) -> None:
-        self.aircraft += aircraft
-        forms = [callsign.forms for callsign in self.aircraft]
-        self._forms = list(chain.from_iterable(forms))
-        self._ends = list(accumulate(map(len, forms)))
-        self._known = set(self._forms)
+        for callsign in aircraft:
+            for form, share in zip(callsign.forms, callsign.shares, strict=False):  # a blank callsign has no form
+                self._owners.setdefault(form, []).append((len(self.aircraft), share))
+            self.aircraft.append(callsign)
+        self._forms = list(self._owners)
+        self._near: dict[str, list[Likeness]] = {}
 
-    def exactly(self, heard: str, rate: float = mishearing.HEARD_RIGHT) -> list[Likeness]:
-        if heard not in self._known:
-            return []
-        same = process.extract(heard, self._forms, scorer=Levenshtein.distance, score_cutoff=0, limit=None)
-        return [self._likeness(at, rate, 0.0) for _, _, at in same]
+    def exactly(self, heard: str) -> list[Likeness]:
+        return self._alike(heard, mishearing.HEARD_RIGHT, 0.0)
 
     def nearly(self, heard: str) -> list[Likeness]:
+        """A callsign is heard many times over, so each is searched for once."""
+        if heard not in self._near:
+            self._near[heard] = self._search(heard)
+        return self._near[heard]
+
+    def _search(self, heard: str) -> list[Likeness]:
         errors = 1 if len(heard) < 5 and heard.isdigit() else 2
         close = process.extract(heard, self._forms, scorer=Levenshtein.distance, score_cutoff=errors, limit=None)
-        alike = [
-            self._likeness(at, *mishearing.misheard(form, heard))
-            for form, distance, at in close
-            if distance and (2 * distance <= len(form) or 2 * distance <= len(heard))
-        ]
+        alike: list[Likeness] = []
+        for form, distance, _ in close:
+            if distance and (2 * distance <= len(form) or 2 * distance <= len(heard)):
+                alike += self._alike(form, *mishearing.misheard(form, heard))
         for said in mishearing.teens_and_tens(heard):
-            alike += self.exactly(said, mishearing.TEEN_FOR_TEN)
+            alike += self._alike(said, mishearing.TEEN_FOR_TEN, 0.0)
         return alike
 
-    def _likeness(self, at: int, rate: float, twin: float) -> Likeness:
-        index = bisect_right(self._ends, at)
-        share = self.aircraft[index].shares[at - self._ends[index]]
-        return index, share * rate, share * twin
+    def _alike(self, form: str, rate: float, twin: float) -> list[Likeness]:
+        return [(index, share * rate, share * twin) for index, share in self._owners.get(form, ())]

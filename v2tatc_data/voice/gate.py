@@ -26,7 +26,7 @@ _EDGE_FRAMES = 10
 
 def levels_db(samples: Samples) -> Levels:
     frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
-    power = np.einsum("ij,ij->i", frames, frames) / FRAME - frames.mean(axis=1) ** 2
+    power = np.einsum("ij,ij->i", frames, frames) / FRAME - (np.einsum("ij->i", frames) / FRAME) ** 2
     return np.asarray(10 * np.log10(np.maximum(power, 1e-12)), np.float32)
 
 
