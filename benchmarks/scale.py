@@ -15,6 +15,8 @@ import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.cost import V2TATC, Cost, cost_of
@@ -27,7 +29,6 @@ from v2tatc_data.voice.flac import to_flac
 
 PAPER = {"feeds": 8, "track_format": "opensky", "track_interval_s": 30}
 SIZES = {"small": {"recordings": 2}, "tenth": {"recordings": 10}, "full": {"days": 4, "recordings": 24}}
-BARE_SAMPLE = 80
 KILLS = 20
 
 
@@ -50,18 +51,21 @@ def rebuild(capture: Path, cores: int) -> Cost:
     return cost_of(*command, cache=Path(f"{capture}-cache"), cores=cores)
 
 
-def bare_cpu_s(capture: Path, dataset: Path) -> float:
-    """Decoding the MP3s and encoding the dataset's clips, and nothing else, scaled up from evenly spaced files."""
+def bare_cpu_s(capture: Path, dataset: Path, processes: int = 1) -> float:
+    """Decoding every MP3 and encoding the dataset's clips, and nothing else, on as many processes as the build had."""
     clips = scan(dataset, "transmissions").select("recording", "start_sample", "end_sample").collect()
     files = sorted(capture.glob("*/*.mp3"))
-    sample = files[:: -(-len(files) // BARE_SAMPLE)]
-    ranges = [clips.filter(recording=path.relative_to(capture).as_posix()).drop("recording").rows() for path in sample]
+    ranges = [clips.filter(recording=path.relative_to(capture).as_posix()).drop("recording").rows() for path in files]
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        return sum(pool.map(_bare_cpu_s, files, ranges))
+
+
+def _bare_cpu_s(path: Path, ranges: list[tuple[int, int]]) -> float:
     started = time.process_time()
-    for path, own in zip(sample, ranges, strict=True):
-        samples = decode(path).channels[MONO]
-        for start, end in own:
-            to_flac(samples[start:end])
-    return (time.process_time() - started) * len(files) / len(sample)
+    samples = decode(path).channels[MONO]
+    for start, end in ranges:
+        to_flac(samples[start:end])
+    return time.process_time() - started
 
 
 def checksums(dataset: Path) -> dict[Path, str]:
@@ -80,7 +84,8 @@ def growth(folder: Path) -> None:
     for size in ("tenth", "full"):
         capture = capture_of(folder, size)
         costs[size], dataset, _ = on_two_cores(capture)
-        built, again, bare_s = json.loads(costs[size].output), rebuild(capture, cores=2), bare_cpu_s(capture, dataset)
+        bare_s = bare_cpu_s(capture, dataset, processes=2)
+        built, again = json.loads(costs[size].output), rebuild(capture, cores=2)
         print(f"{size}: {built['recordings']} recordings, {built['pairs']} pairs: {costs[size]}")
         print(f"  {costs[size].cpu_s / bare_s:.2f} times the bare cost of {bare_s:.0f} CPU s")
         print(f"  unchanged rerun: {again}, {again.cpu_s / costs[size].cpu_s:.1%} of the first", flush=True)
