@@ -4,8 +4,10 @@ from itertools import pairwise
 import jiwer
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from v2tatc_data import normalize_text
+from v2tatc_data.cache import sha256_of
 from v2tatc_data.errors import UsageError
 from v2tatc_data.voice.records import SAMPLE_RATE, Transcript
 from v2tatc_data.voice.whisper import cpu, graph, search
@@ -126,6 +128,16 @@ def test_speech_past_thirty_seconds_is_not_lost(recogniser, calls):
 
 def test_threads_change_nothing(reader, calls, transcripts):
     assert load_recogniser(reader, threads=2).transcribe([call.clip for call in calls]) == transcripts
+
+
+def test_a_machines_number_of_cores_changes_neither_the_model_nor_a_score(settings, calls, tmp_path, monkeypatch):
+    results = []
+    for cores in (1, 2):
+        monkeypatch.setenv("V2TATC_CACHE", str(tmp_path / str(cores)))
+        with threadpool_limits(cores):
+            files = {file.name: sha256_of(file) for file in prepare_model(settings).folder.iterdir()}
+            results.append((files, load_recogniser(settings).score(calls[3].clip, [calls[3].text])))
+    assert results[0] == results[1]
 
 
 def test_the_true_callsign_scores_best(recogniser, calls):

@@ -1,10 +1,12 @@
 """The spectrogram that Whisper reads."""
 
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
 from faster_whisper.feature_extractor import FeatureExtractor
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from v2tatc_data.voice.records import SAMPLE_RATE, Samples
 
@@ -16,6 +18,12 @@ FRAME_SAMPLES = SAMPLE_RATE // FRAMES_PER_S
 # Every clip is brought to the level of ordinary recorded speech. Silence, 80 dB down, is then the same for all clips.
 _PEAK = 1.3
 _SILENCE = _PEAK - 2
+
+
+def steady_rounding() -> AbstractContextManager[object]:
+    """BLAS rounds differently on each number of threads, and that is enough to change words in doubt."""
+    limits: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limits
 
 
 def frames_in(clip: Samples) -> int:

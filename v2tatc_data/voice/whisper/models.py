@@ -59,9 +59,11 @@ def converted(checkpoint: Checkpoint, device: str) -> Path:
 
 def _convert(folder: Path, device: str, narrow: bool, out: Path) -> None:
     from v2tatc_data.voice.whisper.convert import write_ctranslate2, write_onnx
+    from v2tatc_data.voice.whisper.features import steady_rounding
     from v2tatc_data.voice.whisper.weights import read_weights
 
     if device == "cuda":
         write_ctranslate2(read_weights(folder), out)
     else:
-        write_onnx(read_weights(folder), out, narrow=narrow)
+        with steady_rounding():
+            write_onnx(read_weights(folder), out, narrow=narrow)

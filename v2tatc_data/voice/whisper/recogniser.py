@@ -16,7 +16,7 @@ from v2tatc_data.voice.whisper.checkpoint import read_json
 from v2tatc_data.voice.whisper.cleaning import is_sign_off
 from v2tatc_data.voice.whisper.cpu import CpuEngine
 from v2tatc_data.voice.whisper.engine import MOST_TOKENS, Engine, Tick, no_tick
-from v2tatc_data.voice.whisper.features import FRAME_SAMPLES, FRAMES_PER_S, WINDOW_FRAMES
+from v2tatc_data.voice.whisper.features import FRAME_SAMPLES, FRAMES_PER_S, WINDOW_FRAMES, steady_rounding
 from v2tatc_data.voice.whisper.gpu import GpuEngine
 from v2tatc_data.voice.whisper.models import prepare_model
 from v2tatc_data.voice.whisper.prompts import STANDING_PROMPTS
@@ -46,13 +46,15 @@ class Recogniser:
         """
         pieces = [np.array_split(clip, max(1, math.ceil(len(clip) / _WINDOW_SAMPLES))) for clip in clips]
         parts, ticks = list(chain.from_iterable(pieces)), iter([no_tick] * (sum(map(len, pieces)) - len(clips)))
-        readings = iter(self._read(parts, language, lambda: next(ticks, tick)()))
+        with steady_rounding():
+            readings = iter(self._read(parts, language, lambda: next(ticks, tick)()))
         return [self._transcript(own, [next(readings) for _ in own]) for own in pieces]
 
     def score(self, clip: Samples, texts: Sequence[str], language: str = "en") -> list[float]:
         """For each text, the natural log of the probability that the clip begins with it."""
         tokens = [self._special.encode(f" {text.strip()}")[:MOST_TOKENS] for text in texts]
-        return self._engine.score(clip, tokens, self._openings(language)[0]) if texts else []
+        with steady_rounding():
+            return self._engine.score(clip, tokens, self._openings(language)[0]) if texts else []
 
     def _read(self, clips: Sequence[Samples], language: str, tick: Tick) -> list[Reading]:
         alone = self._openings(language)
