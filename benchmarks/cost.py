@@ -3,16 +3,20 @@
 import contextlib
 import os
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 V2TATC = (sys.executable, "-m", "v2tatc_data")
+TURN_CORE_S = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,31 @@ def cost_of(*command: object, cache: Path | None = None, cores: int | None = Non
             print(output.read(), complaints.read(), file=sys.stderr)
             raise subprocess.CalledProcessError(process.returncode, process.args)
         return Cost(wall_s, _children_cpu_s() - cpu_before, peak / 1e6, output.read())
+
+
+def wall_s_in_turns(commands: dict[int, tuple[Sequence[object], Path]]) -> dict[int, float]:
+    """By the number of cores: a command and its cache. Each runs for a few seconds while the others are stopped."""
+    wall_s, running = dict.fromkeys(commands, 0.0), dict[int, subprocess.Popen[bytes]]()
+    while unfinished := [cores for cores in commands if cores not in running or running[cores].returncode is None]:
+        for cores in unfinished:
+            started, (command, cache) = time.perf_counter(), commands[cores]
+            if cores not in running:
+                running[cores] = subprocess.Popen(
+                    list(map(str, command)),
+                    env=os.environ | {"V2TATC_CACHE": str(cache)},
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    process_group=0,
+                    preexec_fn=partial(os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[:cores]),
+                )
+            os.killpg(running[cores].pid, signal.SIGCONT)
+            try:
+                if code := running[cores].wait(TURN_CORE_S / cores):
+                    raise subprocess.CalledProcessError(code, running[cores].args)
+            except subprocess.TimeoutExpired:
+                os.killpg(running[cores].pid, signal.SIGSTOP)
+            wall_s[cores] += time.perf_counter() - started
+    return wall_s
 
 
 def _children_cpu_s() -> float:

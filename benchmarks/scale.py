@@ -19,7 +19,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.cost import V2TATC, Cost, cost_of
+from benchmarks.cost import V2TATC, Cost, cost_of, wall_s_in_turns
 from v2tatc_data import simulate
 from v2tatc_data.cache import sha256_of
 from v2tatc_data.dataset.manifest import read_manifest
@@ -94,11 +94,18 @@ def growth(folder: Path) -> None:
 
 
 def cores(folder: Path) -> None:
+    """The two builds take turns, since a shared host's speed drifts by more than is being measured."""
     capture = capture_of(folder, "full")
-    two, _, expected = on_two_cores(capture)
-    one, dataset = cold_build(capture, cores=1)
-    print(f"one core: {one}\ntwo cores: {two}")
-    print(f"  {one.wall_s / two.wall_s:.2f} times as fast; the same bytes: {checksums(dataset) == expected}")
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        places = {count: Path(temporary, str(count)) for count in (1, 2)}
+        commands = {
+            count: ((*V2TATC, "build", capture, place / "dataset", "--workers", count), place / "cache")
+            for count, place in places.items()
+        }
+        wall_s = wall_s_in_turns(commands)
+        same = checksums(places[1] / "dataset") == checksums(places[2] / "dataset")
+    print(f"one core: {wall_s[1]:.1f} s; two cores: {wall_s[2]:.1f} s")
+    print(f"  {wall_s[1] / wall_s[2]:.2f} times as fast; the same bytes: {same}")
 
 
 def cluster(folder: Path) -> None:
@@ -169,7 +176,7 @@ def main() -> None:
     parts = {"growth": growth, "cores": cores, "cluster": cluster, "kills": kills}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--folder", type=Path, help="where to keep the captures and datasets; they take 20 GB")
+    parser.add_argument("--folder", type=Path, help="where to keep the captures and datasets; they take 35 GB")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         for part in arguments.parts:
