@@ -12,11 +12,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 V2TATC = (sys.executable, "-m", "v2tatc_data")
 TURN_CORE_S = 10
+_QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,9 @@ class Cost:
 
 def cost_of(*command: object, cache: Path | None = None, cores: int | None = None) -> Cost:
     """Memory is the largest sum over the process tree. `cores` pins the command to that many."""
-    environment = os.environ | ({"V2TATC_CACHE": str(cache)} if cache else {})
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
     started, cpu_before, peak = time.perf_counter(), _children_cpu_s(), 0
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as complaints:
-        process = psutil.Popen(
-            list(map(str, command)),
-            env=environment,
-            stdout=output,
-            stderr=complaints,
-            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
-        )
+        process = _start(command, cache, cores, stdout=output, stderr=complaints)
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
@@ -58,27 +52,26 @@ def cost_of(*command: object, cache: Path | None = None, cores: int | None = Non
 
 def wall_s_in_turns(commands: dict[int, tuple[Sequence[object], Path]]) -> dict[int, float]:
     """By the number of cores: a command and its cache. Each runs for a few seconds while the others are stopped."""
-    wall_s, running = dict.fromkeys(commands, 0.0), dict[int, subprocess.Popen[bytes]]()
+    wall_s, running = dict.fromkeys(commands, 0.0), dict[int, psutil.Popen]()
     while unfinished := [cores for cores in commands if cores not in running or running[cores].returncode is None]:
         for cores in unfinished:
             started, (command, cache) = time.perf_counter(), commands[cores]
             if cores not in running:
-                running[cores] = subprocess.Popen(
-                    list(map(str, command)),
-                    env=os.environ | {"V2TATC_CACHE": str(cache)},
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    process_group=0,
-                    preexec_fn=partial(os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[:cores]),
-                )
+                running[cores] = _start(command, cache, cores, process_group=0, **_QUIET)
             os.killpg(running[cores].pid, signal.SIGCONT)
             try:
                 if code := running[cores].wait(TURN_CORE_S / cores):
                     raise subprocess.CalledProcessError(code, running[cores].args)
-            except subprocess.TimeoutExpired:
+            except psutil.TimeoutExpired:
                 os.killpg(running[cores].pid, signal.SIGSTOP)
             wall_s[cores] += time.perf_counter() - started
     return wall_s
+
+
+def _start(command: Sequence[object], cache: Path | None, cores: int | None, **options: Any) -> psutil.Popen:
+    environment = os.environ | ({"V2TATC_CACHE": str(cache)} if cache else {})
+    pin = partial(os.sched_setaffinity, 0, sorted(os.sched_getaffinity(0))[:cores])
+    return psutil.Popen(list(map(str, command)), env=environment, preexec_fn=pin, **options)
 
 
 def _children_cpu_s() -> float:

@@ -39,16 +39,9 @@ def capture_of(folder: Path, size: str) -> Path:
     return capture
 
 
-def cold_build(capture: Path, cores: int) -> tuple[Cost, Path]:
-    out, cache = Path(f"{capture}-dataset"), Path(f"{capture}-cache")
-    for old in (out, cache):
-        shutil.rmtree(old, ignore_errors=True)
-    return rebuild(capture, cores), out
-
-
-def rebuild(capture: Path, cores: int) -> Cost:
-    command = *V2TATC, "build", capture, f"{capture}-dataset", "--workers", cores, "--json"
-    return cost_of(*command, cache=Path(f"{capture}-cache"), cores=cores)
+def rebuild(capture: Path) -> Cost:
+    command = *V2TATC, "build", capture, f"{capture}-dataset", "--workers", 2, "--json"
+    return cost_of(*command, cache=Path(f"{capture}-cache"), cores=2)
 
 
 def bare_cpu_s(capture: Path, dataset: Path, processes: int = 1) -> float:
@@ -74,9 +67,11 @@ def checksums(dataset: Path) -> dict[Path, str]:
 
 @functools.cache
 def on_two_cores(capture: Path) -> tuple[Cost, Path, dict[Path, str]]:
-    """The build that the others are compared with, and its checksums."""
-    cost, dataset = cold_build(capture, cores=2)
-    return cost, dataset, checksums(dataset)
+    """The cold build that the others are compared with, and its checksums."""
+    dataset = Path(f"{capture}-dataset")
+    for old in (dataset, f"{capture}-cache"):
+        shutil.rmtree(old, ignore_errors=True)
+    return rebuild(capture), dataset, checksums(dataset)
 
 
 def growth(folder: Path) -> None:
@@ -85,7 +80,7 @@ def growth(folder: Path) -> None:
         capture = capture_of(folder, size)
         costs[size], dataset, _ = on_two_cores(capture)
         bare_s = bare_cpu_s(capture, dataset, processes=2)
-        built, again = json.loads(costs[size].output), rebuild(capture, cores=2)
+        built, again = json.loads(costs[size].output), rebuild(capture)
         print(f"{size}: {built['recordings']} recordings, {built['pairs']} pairs: {costs[size]}")
         print(f"  {costs[size].cpu_s / bare_s:.2f} times the bare cost of {bare_s:.0f} CPU s")
         print(f"  unchanged rerun: {again}, {again.cpu_s / costs[size].cpu_s:.1%} of the first", flush=True)
@@ -137,10 +132,10 @@ def kills(folder: Path) -> None:
     shutil.rmtree(dataset)
     shutil.rmtree(cache)
     landed = sum(_killed(capture, rng.uniform(0.1, 0.25) * cold.wall_s) for _ in range(KILLS // 2))
-    rebuild(capture, cores=2)
+    rebuild(capture)
     same = checksums(dataset) == expected
     shutil.rmtree(dataset)
-    warm_s = rebuild(capture, cores=2).wall_s
+    warm_s = rebuild(capture).wall_s
     while landed < KILLS:
         shutil.rmtree(dataset, ignore_errors=True)
         if landed % 2:
@@ -151,7 +146,7 @@ def kills(folder: Path) -> None:
         else:
             warm_s = after_s  # the build was over by then
     shutil.rmtree(dataset, ignore_errors=True)
-    rebuild(capture, cores=2)
+    rebuild(capture)
     print(
         f"{landed} kills left no damaged dataset; the same bytes after them: {same and checksums(dataset) == expected}"
     )
