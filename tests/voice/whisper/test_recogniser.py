@@ -88,8 +88,10 @@ def test_no_more_calls_are_decoded_at_once_than_fit_in_memory(settings, calls, m
         assert min(calls, key=lambda other: wer(other.text, transcript.text)) is call
 
 
-@pytest.mark.parametrize(("name", "narrowed"), [("whisper-large-v3", True), ("whisper-large-v3-atc", False)])
-def test_a_fine_tunes_encoder_is_kept_whole(settings, tiny, tmp_path, monkeypatch, name, narrowed):
+@pytest.mark.parametrize(
+    ("name", "narrowed"), [("whisper-large-v3", True), ("whisper-large-v3-atc", False), ("whisper-small", False)]
+)
+def test_a_fine_tunes_or_a_small_models_encoder_is_kept_whole(settings, tiny, tmp_path, monkeypatch, name, narrowed):
     tried = []
     monkeypatch.setenv("V2TATC_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(graph, "factorise", lambda *matrix: tried.append(matrix))
